@@ -1,0 +1,1 @@
+"""The Prefect DAGs: a thin skin over the plain functions in tasks/."""

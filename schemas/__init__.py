@@ -1,0 +1,1 @@
+"""Models, table declarations, settings, rule sets and the exchange's rules."""

@@ -1,0 +1,175 @@
+"""The five domain agents' standard output. In every field, null means unknown."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from schemas.tables.declaration import CODE_PATTERN
+
+Domain = Literal["chart", "flow", "material", "fundamentals", "environment"]
+DOMAIN_NAMES: dict[Domain, str] = {
+    "chart": "차트",
+    "flow": "수급",
+    "material": "재료",
+    "fundamentals": "펀더멘탈",
+    "environment": "시장 환경",
+}
+
+Stance = Literal["긍정", "중립", "부정"]
+Author = Literal["model", "rule", "fallback"]
+"""Who answered. `fallback` is the rule analyst standing in for a model that failed."""
+
+Trend = Literal["상승", "횡보", "하락"]
+Structure = Literal["base_breakout", "pullback", "channel", "range"]
+FlowPattern = Literal["매집", "추격", "차익실현", "전환", "혼조", "폭탄"]
+CatalystGrade = Literal["S", "A", "B", "C", "D"]
+StructuralGrade = Literal["structural", "semi_structural", "temporary"]
+Freshness = Literal["Fresh", "Aging", "Stale"]
+PricedIn = Literal["no", "partial", "yes"]
+ProfitTrend = Literal["가속", "유지", "감속", "적자전환", "흑자전환", "적자지속"]
+Valuation = Literal["저평가", "적정", "고평가", "극단"]
+Lifecycle = Literal["EMERGING", "ACCELERATING", "LEADING", "COOLING", "RE_ACCELERATING"]
+Regime = Literal["risk_on_growth", "risk_on_rotation", "neutral", "risk_off"]
+Conflict = Literal["none", "mild", "severe"]
+Crowding = Literal["low", "moderate", "high"]
+BizMatch = Literal["DIRECT", "INDIRECT", "NONE"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+
+class DataFrame(Record):
+    primary_metric: str | None = None
+    value: float | None = None
+    change_1d: float | None = None
+    change_5d: float | None = None
+    change_20d: float | None = None
+    streak: int | None = None
+    direction: str | None = None
+
+
+class ChartFields(Record):
+    trend: Trend | None = None
+    sl: float | None = None
+    tp: float | None = None
+    rr_ratio: float | None = None
+    sl_basis: str | None = None
+    at_peak_signal: bool | None = None
+    peak_evidence: str | None = None
+    structure: Structure | None = None
+    stop_too_far: bool = False
+    """No support leaves an acceptable risk, which fires VETO_RR. An R:R that is merely unknown does not."""
+    tp_estimated: bool = False
+    buy_limit: int | None = None
+    """매수 상한."""
+    halted: bool = False
+    bars_missing: bool = False
+    """A trading day of the last 20 is absent from the warehouse."""
+
+
+class FlowFields(Record):
+    pattern: FlowPattern | None = None
+    dual_buy: bool | None = None
+    foreign_5d_cum: int | None = None
+    inst_5d_cum: int | None = None
+    foreign_20d_cum: int | None = None
+    positioning_extreme: bool | None = None
+    subject_dynamics: str | None = None
+
+
+class MaterialFields(Record):
+    catalyst_grade: CatalystGrade | None = None
+    structural_grade: StructuralGrade | None = None
+    freshness: Freshness | None = None
+    freshness_days: int | None = None
+    priced_in: PricedIn | None = None
+    propagation: str | None = None
+    theme: str | None = None
+    catalyst: str | None = None
+    """The graded item, with its date."""
+    four_questions: tuple[bool, bool, bool, bool] | None = None
+    """Reaches revenue, lasts four quarters, primary source, hard to substitute."""
+    biz_match: BizMatch | None = None
+    policy: bool | None = None
+    """A dated government measure covers its product."""
+    monopoly: bool | None = None
+    """A cited leading share, or few suppliers."""
+
+
+class FundamentalsFields(Record):
+    op_yoy_trend: ProfitTrend | None = None
+    op_yoy_quarters: tuple[float | None, ...] | None = None
+    valuation_grade: Valuation | None = None
+    red_flag: bool | None = None
+    red_flag_detail: str | None = None
+    dart_confirmed: bool | None = None
+
+
+class EnvironmentFields(Record):
+    theme_lifecycle: Lifecycle | None = None
+    macro_regime: Regime | None = None
+    bond_equity_conflict: Conflict | None = None
+    crowding: Crowding | None = None
+    sector_rs_rank: int | None = None
+
+
+class Result(Record):
+    code: str = Field(pattern=CODE_PATTERN)
+    name: str
+    as_of: datetime | None = None
+    verdict: Stance
+    score: int = Field(ge=0, le=10)
+    confidence: float = Field(ge=0, le=1)
+    key_evidence: str
+    risk_factor: str | None = None
+    data_frame: DataFrame = DataFrame()
+    author: Author = "model"
+
+
+class ChartResult(Result):
+    domain: Literal["chart"] = "chart"
+    domain_specific: ChartFields
+
+
+class FlowResult(Result):
+    domain: Literal["flow"] = "flow"
+    domain_specific: FlowFields
+
+
+class MaterialResult(Result):
+    domain: Literal["material"] = "material"
+    domain_specific: MaterialFields
+
+
+class FundamentalsResult(Result):
+    domain: Literal["fundamentals"] = "fundamentals"
+    domain_specific: FundamentalsFields
+
+
+class EnvironmentResult(Result):
+    domain: Literal["environment"] = "environment"
+    domain_specific: EnvironmentFields
+
+
+AgentResult = Annotated[
+    ChartResult | FlowResult | MaterialResult | FundamentalsResult | EnvironmentResult, Field(discriminator="domain")
+]
+
+
+class Analysis(Record):
+    """One stock's five results. A domain with no data is None."""
+
+    code: str
+    name: str
+    chart: ChartResult | None = None
+    flow: FlowResult | None = None
+    material: MaterialResult | None = None
+    fundamentals: FundamentalsResult | None = None
+    environment: EnvironmentResult | None = None
+
+    @property
+    def results(self) -> list[AgentResult]:
+        found = (self.chart, self.flow, self.material, self.fundamentals, self.environment)
+        return [result for result in found if result]

@@ -1,0 +1,50 @@
+"""Failures that a user can act on. Each message gives the cause and the next step."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class SihwangError(Exception):
+    exit_code = 1
+
+
+class UsageError(SihwangError):
+    """The command, a setting or an argument is wrong."""
+
+    exit_code = 2
+
+
+class BadFileError(SihwangError):
+    """A file cannot be read, or does not hold what it should."""
+
+
+class QualityError(SihwangError):
+    """A batch failed its table's expectations."""
+
+
+class MissingBarsError(SihwangError):
+    """The day's prices are absent, or cover a fraction of the market."""
+
+
+class HomeVersionError(SihwangError):
+    """The home was written by a later release."""
+
+
+def suggestion(given: str, choices: Iterable[str]) -> str:
+    """A sentence to append that names the nearest choice, or nothing if none is near."""
+    nearest = get_close_matches(given, sorted(choices), n=1, cutoff=0.5)
+    return f" Did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def first_problem(error: "ValidationError", known_fields: Iterable[str] = ()) -> str:
+    """One line naming the field and the cause. It never quotes the value, which may be a key."""
+    problem = error.errors()[0]
+    field = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        return f"unknown name {field!r}.{suggestion(field, known_fields)}"
+    cause = problem["msg"].removeprefix("Value error, ")
+    return f"{field}: {cause}" if field else cause

@@ -1,0 +1,72 @@
+"""Where everything lives. Light enough for the commands that must start at once."""
+
+import os
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from dotenv import dotenv_values
+from platformdirs import user_data_path
+
+from schemas.slots import Slot
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls) -> "Home":
+        named = os.environ.get("SIHWANG_HOME") or dotenv_values(".env", encoding="utf-8-sig").get("SIHWANG_HOME")
+        return cls(Path(named).expanduser().resolve() if named else user_data_path("sihwang", appauthor=False))
+
+    @property
+    def settings_file(self) -> Path:
+        return self.root / "sihwang.toml"
+
+    @property
+    def rules(self) -> Path:
+        return self.root / "rules"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    @property
+    def locks(self) -> Path:
+        return self.root / "locks"
+
+    @property
+    def warehouse(self) -> Path:
+        return self.root / "warehouse"
+
+    @property
+    def lake(self) -> Path:
+        return self.warehouse / "lake"
+
+    @property
+    def quarantine(self) -> Path:
+        return self.warehouse / "quarantine"
+
+    @property
+    def published(self) -> Path:
+        return self.warehouse / "published"
+
+    @property
+    def private_database(self) -> Path:
+        return self.warehouse / "ledger.duckdb"
+
+    @property
+    def readers_database(self) -> Path:
+        return self.warehouse / "sihwang.duckdb"
+
+    def report(self, day: date, slot: Slot, suffix: str = ".md") -> Path:
+        return self.reports / f"{day:%Y%m%d}_{slot.file_stem}{suffix}"
+
+    def outputs(self, day: date) -> Path:
+        """Each unit's Markdown and each slot's view JSON."""
+        return self.root / "outputs" / f"{day:%Y%m%d}"

@@ -1,0 +1,33 @@
+"""Calls on themes, frozen as data when published, and their grades."""
+
+from datetime import date
+from typing import Literal
+
+from schemas.agents import Record
+
+Result = Literal["HIT", "MISS", "FLAT", "VOID"]
+
+
+class Prediction(Record):
+    id: str
+    """Unique among the predictions for one day, such as S1 or Q1."""
+    kind: Literal["signal", "q3"]
+    target_day: date
+    theme: str
+    codes: tuple[str, ...]
+    """The stocks by whose mean it is graded."""
+    direction: Literal["up", "down"]
+    reason: str
+    trigger: str
+    void_if: str
+    live: bool = False
+    """Set by the ledger: it was published before the open that it predicts."""
+
+
+class Grade(Record):
+    prediction: Prediction
+    result: Result
+    excess_pct: float | None
+    """Open to close, less each stock's market index."""
+    gap_pct: float | None
+    """Base price to open, which nobody could buy."""

@@ -1,0 +1,38 @@
+"""The numbers behind a verdict."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from schemas.strict import Strict
+
+
+class Weights(Strict):
+    chart: float = Field(0.25, ge=0)
+    flow: float = Field(0.25, ge=0)
+    material: float = Field(0.20, ge=0)
+    fundamentals: float = Field(0.15, ge=0)
+    environment: float = Field(0.15, ge=0)
+
+
+class SynthesisRules(Strict):
+    weights: Weights = Weights()
+    min_rr: float = Field(1.5, gt=0)
+    """Under it VETO_RR fires and G2 fails."""
+    go_score: float = 1.2
+    """With all four GO conditions."""
+    near_go_score: float = 1.0
+    """WAIT, with three of the four."""
+    wait_score: float = 0.8
+    """WAIT, with fewer."""
+    cap_weak_material: bool = False
+    """Stale or D-grade material caps at WAIT."""
+    cap_cooling: bool = False
+    """A COOLING theme caps at WAIT."""
+    halve_in_risk_off: bool = False
+
+    @model_validator(mode="after")
+    def _thresholds_descend(self) -> Self:
+        if not self.go_score >= self.near_go_score >= self.wait_score:
+            raise ValueError("go_score, near_go_score and wait_score must not rise in that order")
+        return self

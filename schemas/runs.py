@@ -1,0 +1,37 @@
+"""What the ledger keeps of a run."""
+
+from datetime import datetime
+from typing import Literal
+
+from schemas.agents import Record
+
+Status = Literal["OK", "PARTIAL", "SKIP"]
+
+
+class Attempt(Record):
+    """One validated call to a model, or a cached answer in its place."""
+
+    job: str
+    code: str = ""
+    number: int
+    model: str
+    prompt: str
+    answer: str | None
+    """As the model wrote it. Only the call log ever shows a rejected one."""
+    failures: tuple[str, ...] = ()
+    """Each as `name: what is wrong`. Empty when the answer was accepted."""
+    called: bool = True
+    """False when nothing was sent: the cache answered, or the model was already known to be down."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = None
+    seconds: float = 0
+    started_at: datetime | None = None
+
+
+class Gap(Record):
+    """An input that a report lacks."""
+
+    table: str
+    text: str
+    """In Korean, for the report's header: what is missing, and the last good time."""

@@ -1,0 +1,144 @@
+"""Settings, from `sihwang.toml`, `.env` and the environment; the later wins."""
+
+from datetime import date
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
+
+from schemas.calendar import Calendar
+from schemas.errors import UsageError, first_problem
+from schemas.home import Home
+from schemas.strict import Strict, dotted_fields, read_toml
+
+
+class LlmSettings(Strict):
+    model: str | None = None
+    """The model's name at an OpenAI-compatible endpoint. While unset, the rule analyst answers."""
+    base_url: str | None = None
+    """The endpoint. By default OPENAI_BASE_URL, or else OpenAI's own."""
+    concurrency: int = Field(32, ge=1, le=512)
+    """Calls at once."""
+    output_mode: Literal["json_schema", "json_object", "prompt"] = "json_schema"
+    """How JSON is requested. DeepSeek needs json_object."""
+    token_limit_field: Literal["max_completion_tokens", "max_tokens"] = "max_completion_tokens"
+    """The name under which the endpoint takes the output limit. Ollama needs max_tokens."""
+    max_output_tokens: int = Field(8_000, ge=16)
+    """Per call, reasoning included."""
+    temperature: float | None = Field(None, ge=0, le=2)
+    """Left out unless set, since reasoning models refuse it."""
+    timeout_seconds: float = Field(90, gt=0)
+    """Per call."""
+    time_budget_seconds: float = Field(600, gt=0)
+    """Per run. After it the rule analyst stands in, and the run is PARTIAL."""
+    token_budget: int = Field(1_500_000, ge=1)
+    """Per run, input and output together."""
+    usd_per_million_input: float | None = Field(None, ge=0)
+    """Your price for input tokens, to report cost."""
+    usd_per_million_output: float | None = Field(None, ge=0)
+    """Your price for output tokens, to report cost."""
+
+
+class CalendarSettings(Strict):
+    closed: tuple[date, ...] = ()
+    """Weekdays on which KRX is closed and the built-in calendar says open."""
+    opened: tuple[date, ...] = ()
+    """Days on which KRX trades and the built-in calendar says closed."""
+    delayed: tuple[date, ...] = ()
+    """Further days that run 10:00 to 16:30, as the college exam day does."""
+
+    def build(self) -> Calendar:
+        return Calendar.with_overrides(self.closed, self.opened, self.delayed)
+
+
+class NotifySettings(Strict):
+    urls: tuple[SecretStr, ...] = ()
+    """Apprise addresses, such as tgram://TOKEN/CHAT_ID. They hold keys, so they are never printed."""
+
+
+class SourceSettings(Strict):
+    deadline_seconds: float = Field(900, gt=0)
+    """How long a run waits for its sources."""
+    disabled: tuple[str, ...] = ()
+    """Sources never to contact."""
+    base_urls: dict[str, str] = {}
+    """Another address for a host, such as a mirror: {"stock.naver.com" = "http://127.0.0.1:8000"}."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="SIHWANG_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        env_file_encoding="utf-8-sig",
+        dotenv_filtering="only_existing",
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+    )
+
+    offline: bool = False
+    """Contact no data source and send no notification."""
+    rules: str = "default"
+    """The rule set: default, strict, or the name of a file in the home's rules folder."""
+    capital_krw: int = Field(100_000_000, gt=0)
+    """The capital from which positions are sized."""
+    llm: LlmSettings = LlmSettings()
+    sources: SourceSettings = SourceSettings()
+    notify: NotifySettings = NotifySettings()
+    calendar: CalendarSettings = CalendarSettings()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # The settings file arrives as keyword arguments, and ranks lowest.
+        return env_settings, dotenv_settings, init_settings
+
+
+class Keys(BaseSettings):
+    """Secrets, under the names that their services use. They come from the environment or `.env` alone."""
+
+    model_config = SettingsConfigDict(
+        env_ignore_empty=True, env_file_encoding="utf-8-sig", extra="ignore", frozen=True, use_attribute_docstrings=True
+    )
+
+    openai_api_key: SecretStr | None = None
+    """The model endpoint's key. Alone it spends nothing: set llm.model too."""
+    openai_base_url: str | None = None
+    """The model endpoint."""
+    dart_api_key: SecretStr | None = None
+    """OpenDART: filings, statements and insider reports."""
+    krx_api_key: SecretStr | None = None
+    """KRX Open API: price history."""
+    kis_app_key: SecretStr | None = None
+    """Korea Investment & Securities: same-day prices and flows."""
+    kis_app_secret: SecretStr | None = None
+    """The secret that goes with KIS_APP_KEY."""
+    fred_api_key: SecretStr | None = None
+    """FRED: yields, spreads and oil as first published."""
+
+
+def _env_files(home: Home) -> tuple[Path, ...]:
+    return home.root / ".env", Path(".env")
+
+
+def load_settings(home: Home) -> Settings:
+    written = read_toml(home.settings_file) if home.settings_file.exists() else {}
+    try:
+        return Settings(_env_file=_env_files(home), **written)
+    except ValidationError as error:
+        problem = first_problem(error, dotted_fields(Settings))
+        raise UsageError(f"Bad setting in {home.settings_file}, .env or the environment: {problem}") from None
+    except SettingsError as error:
+        raise UsageError(f"Bad setting in .env or the environment: {error}. Write a list as JSON.") from None
+
+
+def load_keys(home: Home) -> Keys:
+    return Keys(_env_file=_env_files(home))

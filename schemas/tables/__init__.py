@@ -1,0 +1,5 @@
+"""Every table of the lake, by name."""
+
+from schemas.tables import abroad, korea
+
+TABLES = {table.name: table for table in (*korea.TABLES, *abroad.TABLES)}

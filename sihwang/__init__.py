@@ -1,0 +1,1 @@
+"""A daily research desk for the Korean stock market."""

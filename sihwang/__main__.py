@@ -1,0 +1,3 @@
+from sihwang.cli import main
+
+main()

@@ -1,0 +1,40 @@
+"""The `sihwang` command."""
+
+import io
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from schemas.errors import SihwangError
+from sihwang import commands
+from sihwang.terminal import warn
+
+app = typer.Typer(
+    help="A daily research desk for the Korean stock market. Research, not investment advice.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+
+
+def main() -> None:
+    # A pipe on Windows, or a C locale, would otherwise refuse Korean.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        app(prog_name="sihwang")
+    except Exception as error:
+        if os.environ.get("SIHWANG_DEBUG"):
+            raise
+        if isinstance(error, SihwangError | OSError):
+            warn(f"Error: {error}")
+        else:
+            warn(f"Error: {type(error).__name__}: {error}\nRun it again with SIHWANG_DEBUG=1 to see where.")
+        sys.exit(error.exit_code if isinstance(error, SihwangError) else 1)

@@ -1,0 +1,68 @@
+"""What commands share: their common options, and how they print."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
+from typing import Annotated, Any
+
+import typer
+
+
+def parse_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text.strip().replace("/", "-").replace(".", "-"))
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is not a date. Write it as 2026-05-14.") from None
+
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+OfflineFlag = Annotated[bool, typer.Option("--offline", help="Contact no data source and send no notification.")]
+DateOption = Annotated[
+    date | None, typer.Option("--date", parser=parse_date, metavar="D", help="A day, as 2026-05-14.")
+]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def _printable(text: object) -> str:
+    """Outside text must not steer the terminal."""
+    return "".join(each if each.isprintable() or each == "\n" else " " for each in str(text))
+
+
+def say(text: str = "") -> None:
+    typer.echo(_printable(text))
+
+
+def warn(text: str) -> None:
+    typer.echo(_printable(text), err=True)
+
+
+def print_json(value: Any) -> None:
+    typer.echo(json.dumps(value, ensure_ascii=False, indent=2, default=str))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    columns = (Column(Text(_printable(heading)), overflow="fold") for heading in headings)
+    table = Table(*columns, box=box.SIMPLE_HEAD, title=title and Text(title), title_justify="left", pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text("" if cell is None else _printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+@contextmanager
+def working(first_step: str) -> Iterator[Callable[[str], None]]:
+    """A spinner on stderr. Call what it yields to name the current step."""
+    from rich.console import Console
+    from rich.text import Text
+
+    with Console(stderr=True).status(first_step) as status:
+        yield lambda step: status.update(Text(step))

@@ -1,0 +1,1 @@
+"""The desk's logic, as plain typed functions."""

@@ -1,0 +1,1 @@
+"""The one runner behind every agent and unit, its gates, and the five domain agents."""

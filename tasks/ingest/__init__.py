@@ -1,0 +1,1 @@
+"""From files and live sources, through the quality gate, into the lake."""

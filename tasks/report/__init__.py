@@ -1,0 +1,1 @@
+"""Assembly of units into Markdown, HTML and the view JSON."""

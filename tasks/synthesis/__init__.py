@@ -1,0 +1,1 @@
+"""Code turns five domain results into GO, WAIT or PASS."""

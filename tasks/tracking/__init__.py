@@ -1,0 +1,1 @@
+"""Stages, the WAIT list, positions, and the grading of predictions."""

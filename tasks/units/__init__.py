@@ -1,0 +1,1 @@
+"""Each slot's units, as declarations."""

@@ -1,0 +1,1 @@
+"""The Parquet lake, the as-of view, DuckDB and the run ledger."""

@@ -1,0 +1,156 @@
+"""The only way to read the lake: what was knowable at a cutoff, among the batches that a run saw."""
+
+from collections import namedtuple
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cache
+from operator import attrgetter
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from schemas.calendar import Calendar
+from schemas.home import Home
+from schemas.tables.declaration import Table
+from schemas.tables.korea import BARS
+from warehouse import lake
+from warehouse.batches import highest_batch
+from warehouse.files import check_format
+from warehouse.panel import Panel, build_panel
+
+Row = Any
+"""A named tuple of the table's columns, then `provisional`."""
+
+
+@cache
+def _row_type(table: Table) -> Any:
+    return namedtuple(table.name, [*table.column_names, "provisional"])
+
+
+def _as_rows(table: Table, rows: pa.Table) -> list[Row]:
+    row_type = _row_type(table)
+    return list(map(row_type._make, zip(*(rows[name].to_pylist() for name in row_type._fields), strict=True)))
+
+
+class _BySubject:
+    """A table in memory, turned into Python rows one subject at a time."""
+
+    def __init__(self, table: Table, rows: pa.Table) -> None:
+        order = dict.fromkeys((table.subject, table.dated_by, *table.key, "batch"))
+        rows = rows.sort_by([(name, "ascending") for name in order]).combine_chunks()
+        self._table, self._arrow = table, rows
+        self._key = attrgetter(*table.key)
+        self._times = rows["available_at"].cast(pa.int64()).to_numpy()
+        self._corrections = rows["correction"].to_numpy()
+        self.spans: dict[str, slice] = {}
+        start = 0
+        for each in pc.value_counts(rows[table.subject]).to_pylist():
+            self.spans[each["values"]] = slice(start, start := start + each["counts"])
+        self._rows: dict[str, list[Row]] = {}
+
+    def visible(self, subject: str, cutoff_us: int) -> list[Row]:
+        span = self.spans.get(subject)
+        if span is None:
+            return []
+        if subject not in self._rows:
+            self._rows[subject] = _as_rows(self._table, self._arrow[span])
+        rows, known = self._rows[subject], self._times[span] <= cutoff_us
+        count = int(np.count_nonzero(known))
+        rows = rows[:count] if known[:count].all() else [rows[n] for n in np.flatnonzero(known)]
+        return list({self._key(row): row for row in rows}.values()) if self._corrections[span].any() else rows
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    date: date
+    rows: list[Row]
+    hindsight: bool
+    """It was taken after the cutoff, and stands in because no earlier one exists."""
+
+
+class History:
+    """The lake up to one batch. It keeps what it has read, so many views cost little more than one."""
+
+    def __init__(self, home: Home, calendar: Calendar, batch: int | None = None) -> None:
+        check_format(home)
+        self.home, self.calendar = home, calendar
+        self.batch = highest_batch(home) if batch is None else batch
+        self._loading = Lock()
+        self._tables: dict[Table, _BySubject] = {}
+        self._editions: dict[Table, list[tuple[date, int, datetime]]] = {}
+        self._snapshots: dict[tuple[Table, date, int], list[Row]] = {}
+
+    def as_of(self, cutoff: datetime, *, hindsight: bool = False) -> "View":
+        return View(self, cutoff, hindsight)
+
+    def revision_times(self, table: Table, first: date) -> list[datetime]:
+        """When rows already published changed: each correction of a row dated from `first`, or each new snapshot."""
+        if table.revised == "by_snapshot":
+            return sorted({available_at for *_, available_at in self._editions_of(table)})
+        rows = lake.read(self.home, table, batch=self.batch, first=first, columns=["available_at", "correction"])
+        return sorted(pc.unique(rows.filter(rows["correction"])["available_at"]).to_pylist())
+
+    def _by_subject(self, table: Table) -> _BySubject:
+        with self._loading:
+            if table not in self._tables:
+                self._tables[table] = _BySubject(table, lake.read(self.home, table, batch=self.batch))
+            return self._tables[table]
+
+    def _editions_of(self, table: Table) -> list[tuple[date, int, datetime]]:
+        if table not in self._editions:
+            names = [table.dated_by, "batch", "available_at"]
+            rows = lake.read(self.home, table, batch=self.batch, columns=names).group_by(names).aggregate([])
+            self._editions[table] = sorted(zip(*(rows[name].to_pylist() for name in names), strict=True))
+        return self._editions[table]
+
+    def _snapshot_rows(self, table: Table, day: date, batch: int) -> list[Row]:
+        if (table, day, batch) not in self._snapshots:
+            rows = lake.read(self.home, table, batch=batch, first=day, last=day)
+            self._snapshots[table, day, batch] = _as_rows(table, rows.filter(pc.equal(rows["batch"], batch)))
+        return self._snapshots[table, day, batch]
+
+
+@dataclass(frozen=True)
+class View:
+    history: History
+    cutoff: datetime
+    hindsight: bool = False
+    """Let the earliest snapshot stand in when none was knowable."""
+    _rows: dict[tuple[str, str], list[Row]] = field(default_factory=dict, repr=False)
+
+    @property
+    def calendar(self) -> Calendar:
+        return self.history.calendar
+
+    def rows(self, table: Table, subject: str) -> list[Row]:
+        """One stock's, symbol's or market's rows, oldest first. It loads the whole table, so it is not for bars."""
+        if (table.name, subject) not in self._rows:
+            cutoff_us = round(self.cutoff.timestamp() * 1_000_000)
+            self._rows[table.name, subject] = self.history._by_subject(table).visible(subject, cutoff_us)
+        return self._rows[table.name, subject]
+
+    def subjects(self, table: Table) -> list[str]:
+        return [subject for subject in self.history._by_subject(table).spans if self.rows(table, subject)]
+
+    def table(
+        self, table: Table, first: date = date.min, last: date = date.max, subjects: Collection[str] | None = None
+    ) -> pa.Table:
+        """The latest knowable version of each row, in no order, read afresh from the files that can hold it."""
+        rows = lake.read(self.history.home, table, batch=self.history.batch, first=first, last=last, subjects=subjects)
+        known = pc.less_equal(rows["available_at"], pa.scalar(self.cutoff, lake.TIMESTAMP))
+        return lake.latest(table, rows if pc.all(known).as_py() else rows.filter(known))
+
+    def snapshot(self, table: Table) -> Snapshot | None:
+        editions = self.history._editions_of(table)
+        known = [edition for edition in editions if edition[2] <= self.cutoff]
+        if not known and not (self.hindsight and editions):
+            return None
+        day, batch, _ = known[-1] if known else editions[0]
+        return Snapshot(day, self.history._snapshot_rows(table, day, batch), hindsight=not known)
+
+    def panel(self, first: date, last: date, codes: Collection[str] | None = None) -> Panel:
+        return build_panel(self.table(BARS, first, last, codes), self.calendar, last)

@@ -1,0 +1,72 @@
+"""Writes that a crash cannot tear, locks that a crash cannot leave behind, and the home's format stamp."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from schemas.errors import HomeVersionError
+from schemas.home import Home
+
+FORMAT_VERSION = 1
+_REPLACE_TRIES = 20
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    # Windows refuses while a reader has the file open, which a query does only briefly.
+    for _ in range(_REPLACE_TRIES - 1):
+        try:
+            scratch.replace(path)
+        except PermissionError:
+            time.sleep(0.1)
+        else:
+            return
+    scratch.replace(path)
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
+    """Yield a scratch path, which becomes `path` whole or not at all. A durable file also survives a power cut."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
+    try:
+        yield scratch
+        if durable:
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
+        _replace(scratch, path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(text.encode())
+
+
+def lock(home: Home, name: str) -> FileLock:
+    """The operating system releases it when its holder dies."""
+    home.locks.mkdir(parents=True, exist_ok=True)
+    return FileLock(home.locks / f"{name}.lock")
+
+
+def check_format(home: Home) -> bool:
+    """Whether the home has been stamped. Refuses one that this release cannot read."""
+    stamp = home.root / "format_version"
+    if not stamp.exists():
+        return False
+    found = stamp.read_text(encoding="utf-8").strip()
+    if found != str(FORMAT_VERSION):
+        raise HomeVersionError(
+            f"{home.root} has format version {found!r}, and this release reads {FORMAT_VERSION}. Upgrade sihwang."
+        )
+    return True
+
+
+def stamp_format(home: Home) -> None:
+    if not check_format(home):
+        write_text(home.root / "format_version", f"{FORMAT_VERSION}\n")

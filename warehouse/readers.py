@@ -1,0 +1,49 @@
+"""Read-only SQL over the published views. It takes no lock, so it works while a run writes."""
+
+import re
+from typing import Any
+
+import duckdb
+
+from schemas.errors import SihwangError, suggestion
+from schemas.home import Home
+from warehouse import views
+from warehouse.files import check_format
+
+_ASKS_FOR_CATALOGUE = re.compile(r"\b(show|information_schema|duckdb_\w+|pragma\w*|sqlite_master)\b", re.IGNORECASE)
+
+
+class QueryError(SihwangError):
+    """The SQL is wrong, or would write."""
+
+
+def _ensure_views(home: Home) -> None:
+    check_format(home)
+    written = home.published / "views.sql"
+    if not written.exists() or written.read_text(encoding="utf-8") != views.script(home):
+        from warehouse.database import ensure_published
+
+        ensure_published(home)
+
+
+def _explained(home: Home, error: duckdb.Error) -> QueryError:
+    if unknown := re.search(r'Table with name "?(\w+)"? does not exist', str(error)):
+        hint = suggestion(unknown[1], views.definitions(home))
+        return QueryError(f"There is no view {unknown[1]!r}.{hint} SHOW TABLES lists them.")
+    return QueryError(" ".join(str(error).split("\n\n")[0].splitlines()[:2]))
+
+
+def query(home: Home, sql: str) -> list[dict[str, Any]]:
+    """Put values into `sql` with `views.literal`."""
+    _ensure_views(home)
+    with views.connect() as connection:
+        try:
+            statements = connection.extract_statements(sql)
+            if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
+                raise QueryError("Give one SELECT statement: the warehouse is read-only here.")
+            connection.execute(views.script(home, None if _ASKS_FOR_CATALOGUE.search(sql) else sql))
+            connection.execute(f"SET allowed_directories = [{views.literal(home.warehouse.as_posix())}]")
+            connection.execute("SET enable_external_access = false")
+            return views.as_dicts(connection.execute(sql))
+        except duckdb.Error as error:
+            raise _explained(home, error) from None

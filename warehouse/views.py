@@ -1,0 +1,90 @@
+"""The SQL views that readers get, over Parquet files alone, so that no reader can block a run."""
+
+import glob
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from schemas.home import Home
+from schemas.tables import TABLES
+from schemas.tables.declaration import Table
+
+_PER_REVISION = ("units", "agent_results", "verdicts", "predictions", "grades")
+_PER_DAY = ("limit_ups", "themes")
+
+
+def literal(value: object) -> str:
+    """Text for SQL. Binding a parameter instead would import pandas, which doubles a quick command's time."""
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def connect(database: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(database, config={"autoinstall_known_extensions": False})
+    connection.execute("SET TimeZone = 'Asia/Seoul'; SET enable_progress_bar = false")
+    return connection
+
+
+def as_dicts(result: duckdb.DuckDBPyConnection) -> list[dict[str, Any]]:
+    names: list[str] = []
+    for name, *_ in result.description:
+        while name in names:
+            name += "_"
+        names.append(name)
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+
+@cache
+def ledger_tables() -> tuple[str, ...]:
+    migrations = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+    scripts = "".join(path.read_text(encoding="utf-8") for path in migrations)
+    return tuple(re.findall(r"CREATE TABLE (?!private_)(\w+)", scripts))
+
+
+def _files(folder: Path) -> str:
+    pattern = f"{glob.escape(folder.as_posix())}/*.parquet"
+    return f"read_parquet({literal(pattern)}, hive_partitioning = false)"
+
+
+def _current_rows(home: Home, table: Table) -> str:
+    by = (table.dated_by,) if table.revised == "by_snapshot" else table.key
+    same = " AND ".join(f'later."{name}" = stored."{name}"' for name in by)
+    files = _files(home.lake / table.name)
+    return (
+        f"SELECT * EXCLUDE (correction) FROM {files} stored "
+        f"ANTI JOIN (FROM {files} WHERE correction) later ON {same} AND later.batch > stored.batch"
+    )
+
+
+def definitions(home: Home) -> dict[str, str]:
+    """Each view's query, by name. A view follows those that it reads."""
+    views = {name: _current_rows(home, table) for name, table in TABLES.items()}
+    views |= {name: f"FROM {_files(home.published / name)}" for name in ledger_tables()}
+    views["runs"] = (
+        "FROM all_runs SEMI JOIN (SELECT date, slot, max(revision) AS revision FROM all_runs GROUP BY ALL) "
+        "USING (date, slot, revision)"
+    )
+    current = "(SELECT date, slot, revision, live, hindsight FROM runs)"
+    for name in _PER_REVISION:
+        views[name] = f"FROM all_{name} JOIN {current} USING (date, slot, revision)"
+    for name in _PER_DAY:
+        # The evening's rows, on final flows, replace the post-market's.
+        views["theme_ranks" if name == "themes" else name] = (
+            f"FROM all_{name} JOIN {current} USING (date, slot, revision) "
+            "QUALIFY rank() OVER (PARTITION BY date ORDER BY slot = 'evening' DESC) = 1"
+        )
+    return views
+
+
+def script(home: Home, wanted_by: str | None = None) -> str:
+    """SQL that creates every view, or only those that the query `wanted_by` can reach."""
+    views = definitions(home)
+    if wanted_by is not None:
+        words = set(re.findall(r"\w+", wanted_by.lower()))
+        for name in reversed(views):
+            if name in words:
+                words |= set(re.findall(r"(?:FROM|JOIN) (\w+)", views[name]))
+        views = {name: query for name, query in views.items() if name in words}
+    return "".join(f'CREATE VIEW "{name}" AS {query};\n' for name, query in views.items())
