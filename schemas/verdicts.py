@@ -6,13 +6,16 @@ from schemas.agents import Record
 
 Call = Literal["GO", "WAIT", "PASS", "NO_VERDICT"]
 Size = Literal["full", "half"]
+Effect = Literal["NO_VERDICT", "PASS", "WAIT", "half", "note"]
+ConditionId = Literal["G1", "G2", "G3", "G4"]
+CALL_NAMES: dict[Call, str] = {"NO_VERDICT": "판정불가", "PASS": "PASS", "WAIT": "WAIT", "GO": "GO"}
 RANK: dict[Call, int] = {"NO_VERDICT": 0, "PASS": 1, "WAIT": 2, "GO": 3}
 
 
 class Reason(Record):
     rule: str
     """Such as VETO_RR, X3, G4."""
-    effect: Literal["NO_VERDICT", "PASS", "WAIT", "half", "note"]
+    effect: Effect
     """The highest verdict that it allows, or its effect on the size."""
     text: str
     """A few words of Korean, with the figure that fired it."""
@@ -21,7 +24,7 @@ class Reason(Record):
 
 
 class Condition(Record):
-    rule: Literal["G1", "G2", "G3", "G4"]
+    rule: ConditionId
     name: str
     met: bool
     evidence: str
@@ -32,6 +35,7 @@ class Verdict(Record):
     name: str
     verdict: Call
     size: Size | None
+    """Only a GO has one."""
     weighted_score: float
     reasons: tuple[Reason, ...]
     """Every rule that fired and every unmet condition, the most limiting first."""
@@ -41,3 +45,11 @@ class Verdict(Record):
     @property
     def blockers(self) -> list[Reason]:
         return [reason for reason in self.reasons if reason.effect not in ("half", "note")]
+
+    @property
+    def summary(self) -> str:
+        """What holds it back most, or why it is a GO, in a few words of Korean."""
+        if self.verdict != "GO":
+            return ", ".join(list(dict.fromkeys(reason.text for reason in self.blockers))[:2])
+        halvings = ", ".join(reason.text for reason in self.reasons if reason.effect == "half")
+        return f"4조건 충족, 비중 절반 ({halvings})" if halvings else "4조건 충족"
