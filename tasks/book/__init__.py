@@ -1,0 +1,1 @@
+"""The user's own holdings, watchlist, themes and settings, as files that they edit."""
