@@ -1,0 +1,25 @@
+"""One real Prefect server for all the tests that run a flow."""
+
+import pytest
+
+from flows.server import own_server
+from flows.server_client import client_settings
+from flows.server_settings import client_variables
+from schemas.home import Home
+
+
+@pytest.fixture(scope="session")
+def running_prefect(tmp_path_factory):
+    """Its home and address. It sets no variable, so tests that do not ask for it never see it."""
+    home = Home(tmp_path_factory.mktemp("prefect"))
+    with own_server(home) as server:
+        server.wait()
+        yield home, server.url
+
+
+@pytest.fixture
+def prefect_url(running_prefect):
+    """The server's address, exported as PREFECT_API_URL to this test and its subprocesses."""
+    home, url = running_prefect
+    with client_settings(client_variables(home, url), isolated=True):
+        yield url
