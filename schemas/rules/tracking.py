@@ -6,18 +6,23 @@ from schemas.strict import Strict
 
 
 class TrackingRules(Strict):
-    wait_days: int = Field(10, ge=1)
+    wait_days: int = Field(10, ge=1, le=2500)
     """A WAIT expires after this many trading days."""
-    max_holding_days: int = Field(40, ge=1)
+    max_holding_days: int = Field(40, ge=1, le=2500)
+    """Trading days, the day of entry included. What is left is sold at the next open."""
+    trailing_average_days: int = Field(10, ge=2, le=120)
+    """After the target, a close under this moving average ends a position."""
+    delisted_after_days: int = Field(20, ge=1)
+    """A paper position with no bar for this many trading days is written off."""
     risk_pct: float = Field(0.5, gt=0, le=100)
     """Of capital, lost if the stop is hit."""
     max_position_pct: float = Field(10, gt=0, le=100)
     """Of capital."""
     max_adv_pct: float = Field(1, gt=0, le=100)
     """Of the stock's mean traded value over 20 days."""
-    commission_pct: float = Field(0.015, ge=0)
+    commission_pct: float = Field(0.015, ge=0, le=10)
     """A side."""
-    slippage_pct: float = Field(0.10, ge=0)
+    slippage_pct: float = Field(0.10, ge=0, le=10)
     """A side."""
 
 

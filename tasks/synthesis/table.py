@@ -134,7 +134,8 @@ STRICT_EXTRAS = (
         "재료 D급", "C급 이상의 촉매"),
     Cap("COOLING", "WAIT", lambda stock: stock.rules.cap_cooling and stock.environment.theme_lifecycle == "COOLING",
         "테마 COOLING", "테마 재가속"),
-    Cap("RISK_OFF", "half", lambda stock: stock.rules.halve_in_risk_off and stock.environment.macro_regime == "risk_off",
+    Cap("RISK_OFF", "half",
+        lambda stock: stock.rules.halve_in_risk_off and stock.environment.macro_regime == "risk_off",
         "위험 회피 국면", "국면 회복"),
 )
 

@@ -1,0 +1,246 @@
+"""The book that each slot hands to the next. Prices are in today's shares: they follow splits."""
+
+from datetime import date
+from typing import Literal
+
+from schemas.agents import Record
+from schemas.slots import Slot
+from schemas.user_book import Holding
+from schemas.verdicts import Call
+
+Stage = Literal["발견", "검증", "대기", "진입가능", "보유", "종료"]
+ACTIVE_STAGES: tuple[Stage, ...] = ("대기", "진입가능", "보유")
+ExitRule = Literal["stop", "target", "trail", "time", "red_flag", "dumping"]
+EventKind = Literal[
+    "wait", "wait_passed", "wait_expired", "wait_stopped",
+    "order", "no_order", "cancel", "lapse",
+    "buy", "sell", "exit_due", "split", "no_bar", "write_off",
+]  # fmt: skip
+Action = Literal["SELL", "TRIM", "CHECK", "HOLD"]
+ACTION_NAMES: dict[Action, str] = {"SELL": "매도", "TRIM": "절반 매도", "CHECK": "확인 필요", "HOLD": "보유"}
+
+
+class Event(Record):
+    """One change to the WAIT list or the paper book. The user's holdings make none."""
+
+    kind: EventKind
+    code: str
+    name: str
+    day: date
+    reason: str
+    price: int | None = None
+    """Quoted, before costs."""
+    shares: int | None = None
+    """Ordered, bought, sold or written off; on a split, those held after it."""
+    cash_krw: int = 0
+    """The change in paper cash, costs included."""
+    rule: ExitRule | None = None
+    entered_on: date | None = None
+    """With the code, it names the trade."""
+    return_pct: float | None = None
+    """On the shares sold, net of costs."""
+    trade_return_pct: float | None = None
+    """On the whole trade, net of costs. Only the event that ends a priced trade has it."""
+
+
+class Wait(Record):
+    since: date
+    expires_on: date
+    first_close: float
+    first_stop: int | None
+
+
+class Followed(Record):
+    """A stock of a recent pool, with its last verdict and its stage on paper."""
+
+    code: str
+    name: str
+    theme: str | None
+    verdict: Call
+    why: str
+    """What set the verdict."""
+    remedy: str
+    """What would lift it."""
+    decided_for: date
+    """The open that the verdict was for."""
+    has_all_domains: bool
+    wait: Wait | None = None
+    """It keeps running under a GO, so that a GO which is withdrawn does not reset it."""
+    wait_spent: bool = False
+    """Its WAIT expired or broke its stop. Only a PASS, a GO or a spell out of the pool allows another."""
+    stage: Stage = "발견"
+    previous_stage: Stage | None = None
+    """Before this slot."""
+    reason: str = ""
+    trigger: str = ""
+    kill: str = ""
+
+
+class VerdictChange(Record):
+    code: str
+    name: str
+    before: Call | None
+    """None for a stock that is new to the pool."""
+    after: Call
+    reason: str
+
+
+class Order(Record):
+    code: str
+    name: str
+    for_day: date
+    shares: int
+    buy_limit: int
+    stop: int
+    target: int
+
+
+class Signal(Record):
+    """An exit rule that has fired."""
+
+    rule: ExitRule
+    day: date
+    reason: str
+
+
+class Position(Record):
+    code: str
+    name: str
+    entered_on: date
+    entry_price: float
+    shares: int
+    stop: int
+    target: int | None
+    """None once half has been sold there."""
+    paid_krw: int
+    """For all the shares first bought, costs included."""
+    basis_krw: int
+    """The part of that which belongs to the shares still held."""
+    received_krw: int = 0
+    close: int
+    close_day: date
+    age_days: int = 0
+    """The N of D+N."""
+    days_without_bar: int = 0
+    exit_due: Signal | None = None
+    """It is sold at the first open after the signal's day at which it can be."""
+
+    @property
+    def return_pct(self) -> float:
+        """From the entry to the last close, before costs."""
+        return (self.close / self.entry_price - 1) * 100
+
+
+class HoldingStatus(Record):
+    """One of the user's holdings. Nothing is ever sold for them."""
+
+    entered: Holding
+    """As the user wrote it. The four fields after `name` have followed splits since."""
+    name: str
+    quantity: float
+    cost: float
+    stop: float | None
+    target: float | None
+    target_reached: bool = False
+    split_on: date | None = None
+    """A split that the user's entry does not show yet."""
+    doubtful_split_on: date | None = None
+    """The prices were entered after this split, but look as if they were from before it."""
+    close: int | None = None
+    close_day: date | None = None
+    red_flag: bool | None = None
+    """As last known."""
+    signals: tuple[Signal, ...] = ()
+    """Each stands until the user edits the holding."""
+    cautions: tuple[str, ...] = ()
+    """Why the bars cannot be relied on for it today."""
+    action: Action = "HOLD"
+    reason: str = ""
+
+    @property
+    def code(self) -> str:
+        return self.entered.code
+
+    @property
+    def return_pct(self) -> float | None:
+        """On cost, before the costs of selling."""
+        return None if self.close is None or self.doubtful_split_on else (self.close / self.cost - 1) * 100
+
+    @property
+    def stop_distance_pct(self) -> float | None:
+        """The move from the close to the stop: negative while the stop lies below."""
+        if self.close is None or self.stop is None or self.doubtful_split_on:
+            return None
+        return (self.stop / self.close - 1) * 100
+
+
+class FollowedLimitUp(Record):
+    code: str
+    name: str
+    day: date
+    grade: str
+
+
+class Totals(Record):
+    """Of the paper book since it began, net of costs."""
+
+    cash_flow_krw: int = 0
+    realised_krw: int = 0
+    entries: int = 0
+    lapses: int = 0
+    closed: int = 0
+    wins: int = 0
+    return_sum_pct: float = 0
+    written_off_krw: int = 0
+    """The cost of positions whose bars ended. It is out of equity, and in no return."""
+
+    @property
+    def mean_return_pct(self) -> float | None:
+        return self.return_sum_pct / self.closed if self.closed else None
+
+
+class Book(Record):
+    """`Book()` is an empty one. Lists are in order of code, and events in order of time."""
+
+    settled_through: date | None = None
+    recorded: tuple[date, Slot] | None = None
+    capital_krw: int = 0
+    stocks: tuple[Followed, ...] = ()
+    orders: tuple[Order, ...] = ()
+    positions: tuple[Position, ...] = ()
+    holdings: tuple[HoldingStatus, ...] = ()
+    limit_ups: tuple[FollowedLimitUp, ...] = ()
+    totals: Totals = Totals()
+    events: tuple[Event, ...] = ()
+    """This slot's."""
+    verdict_changes: tuple[VerdictChange, ...] = ()
+    """This slot's: those to or from GO or WAIT, and any of a stock that is held."""
+
+    @property
+    def waiting(self) -> list[Followed]:
+        """The WAIT list. Each has a `wait`."""
+        return [each for each in self.stocks if each.stage == "대기"]
+
+    @property
+    def stage_changes(self) -> list[Followed]:
+        """This slot's moves into or out of 대기, 진입가능 and 보유."""
+        return [
+            each
+            for each in self.stocks
+            if each.stage != each.previous_stage
+            and (each.stage in ACTIVE_STAGES or each.previous_stage in ACTIVE_STAGES)
+        ]
+
+    @property
+    def cash_krw(self) -> int:
+        return self.capital_krw + self.totals.cash_flow_krw
+
+    @property
+    def equity_krw(self) -> int:
+        """Cash, and positions at their last close."""
+        return self.cash_krw + sum(each.shares * each.close for each in self.positions)
+
+    def followed_codes(self) -> list[str]:
+        """What must be in the pool."""
+        active = {each.code for each in self.stocks if each.stage in ACTIVE_STAGES}
+        return sorted(active | {each.code for each in self.holdings})

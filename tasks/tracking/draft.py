@@ -1,0 +1,71 @@
+"""A book while it is being changed."""
+
+from datetime import date
+from typing import Any, Protocol, TypeVar
+
+from pydantic import BaseModel
+
+from schemas.calendar import Calendar
+from schemas.costs import Costs
+from schemas.rules import RuleSet
+from schemas.tracking import Book, Event, EventKind
+from tasks.tracking.stages import restaged
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Named(Protocol):
+    @property
+    def code(self) -> str: ...
+    @property
+    def name(self) -> str: ...
+
+
+def changed(model: Model, **fields: Any) -> Model:
+    return model.model_copy(update=fields)
+
+
+def _by_code(models: dict[str, Model]) -> tuple[Model, ...]:
+    return tuple(models[code] for code in sorted(models))
+
+
+class Draft:
+    def __init__(self, book: Book, rules: RuleSet, calendar: Calendar) -> None:
+        self.book, self.rules, self.calendar = book, rules.tracking, calendar
+        self.costs = Costs(rules.tracking, calendar)
+        self.stocks = {each.code: each for each in book.stocks}
+        self.orders = {each.code: each for each in book.orders}
+        self.positions = {each.code: each for each in book.positions}
+        self.totals = book.totals
+        self.events = list(book.events)
+
+    def log(self, kind: EventKind, stock: Named, day: date, reason: str, **figures: Any) -> None:
+        event = Event(kind=kind, code=stock.code, name=stock.name, day=day, reason=reason, **figures)
+        self.events.append(event)
+        if event.cash_krw:
+            self.count(cash_flow_krw=event.cash_krw)
+
+    def count(self, **amounts: float) -> None:
+        self.totals = changed(self.totals, **{name: getattr(self.totals, name) + n for name, n in amounts.items()})
+
+    def amend(self, code: str, **fields: Any) -> None:
+        self.stocks[code] = changed(self.stocks[code], **fields)
+
+    def finish(self, **fields: Any) -> Book:
+        settled_through = fields.get("settled_through", self.book.settled_through)
+        causes = {event.code: event.reason for event in self.events}
+        stocks = {
+            code: restaged(
+                stock, self.orders.get(code), self.positions.get(code), causes.get(code), settled_through, self.rules
+            )
+            for code, stock in self.stocks.items()
+        }
+        return changed(
+            self.book,
+            stocks=_by_code(stocks),
+            orders=_by_code(self.orders),
+            positions=_by_code(self.positions),
+            totals=self.totals,
+            events=tuple(self.events),
+            **fields,
+        )

@@ -1,0 +1,193 @@
+"""The user's holdings under the exit rules. A rule that fires is reported until they edit the holding."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from schemas.calendar import Calendar
+from schemas.facts import UNKNOWN
+from schemas.rules.tracking import TrackingRules
+from schemas.tracking import Action, ExitRule, HoldingStatus, Signal
+from schemas.user_book import Holding
+from tasks.tracking.candidate import Candidate
+from tasks.tracking.draft import changed
+from tasks.tracking.exits import (
+    analysis_signals,
+    red_flag_text,
+    stop_after_target,
+    time_signal,
+    touches,
+    trail_signal,
+    won,
+)
+from tasks.tracking.tape import bar_on, last_bar, split_predating
+from warehouse.panel import Bar, Panel
+
+_PRICES = ("cost", "stop", "target")
+
+
+def _signalled(status: HoldingStatus, signals: Iterable[Signal | None]) -> HoldingStatus:
+    """Each rule keeps the day on which it first fired."""
+    standing = {each.rule for each in status.signals}
+    new = tuple(each for each in signals if each and each.rule not in standing)
+    return changed(status, signals=status.signals + new) if new else status
+
+
+def _cleared(status: HoldingStatus, *rules: ExitRule) -> HoldingStatus:
+    return changed(status, signals=tuple(each for each in status.signals if each.rule not in rules))
+
+
+def _against(status: HoldingStatus, bar: Bar, panel: Panel, rules: TrackingRules) -> HoldingStatus:
+    target = None if status.target_reached else status.target
+    signals = [each.signal for each in touches(bar, status.stop, target, status.cost)]
+    if target and any(each.rule == "target" for each in signals):
+        status = changed(status, target_reached=True, stop=stop_after_target(status.stop, target, status.cost))
+    trail = trail_signal(panel, status.code, bar, rules) if status.target_reached else None
+    return _signalled(status, [*signals, trail])
+
+
+def _played(status: HoldingStatus, day: date, panel: Panel, rules: TrackingRules) -> HoldingStatus:
+    bar = bar_on(panel, status.code, day)
+    if bar is None:
+        return status
+    if (factor := bar.adjustment) != 1:
+        prices = {name: (price := getattr(status, name)) and price * factor for name in _PRICES}
+        status = changed(status, quantity=status.quantity / factor, split_on=day, **prices)
+    return _against(status, bar, panel, rules) if bar.volume and not status.doubtful_split_on else status
+
+
+def _edited(status: HoldingStatus, holding: Holding) -> HoldingStatus:
+    """A figure that was changed is taken as it is. One that was not keeps following splits."""
+    edits = {
+        name: value and float(value)
+        for name in ("quantity", *_PRICES)
+        if (value := getattr(holding, name)) != getattr(status.entered, name)
+    }
+    after = _cleared(changed(status, entered=holding, **edits), "stop", "trail", "red_flag", "dumping")
+    if "target" in edits or holding.quantity < status.quantity:
+        after = _cleared(after, "target")
+    if "target" in edits:
+        after = changed(after, target_reached=False)
+    retyped = all(name in edits or getattr(holding, name) is None for name in _PRICES)
+    return changed(after, split_on=None) if retyped else after
+
+
+def _taken_in(
+    status: HoldingStatus,
+    prices: Iterable[float | None],
+    after: date | None,
+    bar: Bar,
+    panel: Panel,
+    rules: TrackingRules,
+) -> HoldingStatus:
+    """When during the day a level was set is unknown, so only the close is held against it."""
+    splits = (split_predating(panel, status.code, price, after, bar.date) for price in prices if price)
+    status = changed(status, doubtful_split_on=next(filter(None, splits), None))
+    if status.doubtful_split_on:
+        return status
+    if status.stop and bar.close <= status.stop:
+        reason = f"종가 {won(bar.close)}, 이미 손절가 {won(status.stop)} 이하"
+        status = _signalled(status, [Signal(rule="stop", day=bar.date, reason=reason)])
+    return _against(status, bar._replace(open=bar.close, high=bar.close, low=bar.close), panel, rules)
+
+
+def _cautions(status: HoldingStatus, bar: Bar | None, gaps: list[date], through: date, calendar: Calendar) -> list[str]:
+    found = []
+    if bar is None:
+        found.append("시세 없음, 종목코드 또는 상장폐지 여부 확인")
+    elif bar.date < calendar.on_or_before(through):
+        found.append(f"{bar.date:%m-%d} 이후 시세 없음")
+    elif not bar.volume:
+        found.append("거래정지 또는 거래 없음")
+    elif gaps:
+        found.append(f"{gaps[0]:%m-%d} 시세 누락, 그날의 손절 여부 {UNKNOWN}")
+    if status.doubtful_split_on:
+        found.append(f"입력한 가격이 {status.doubtful_split_on:%Y-%m-%d} 분할·병합 전 기준으로 보임, 확인 후 수정")
+    if status.entered.bought_on and status.entered.bought_on > calendar.shift(through, 1):
+        found.append(f"매수일 {status.entered.bought_on}이 기준일보다 뒤")
+    return found
+
+
+def _judged(status: HoldingStatus, cautions: Sequence[str] = (), notes: Sequence[str] = ()) -> HoldingStatus:
+    sells = [each for each in status.signals if each.rule != "target"]
+    cautions = [*status.cautions, *cautions]
+    action: Action = "SELL" if sells else "TRIM" if status.signals else "CHECK" if cautions else "HOLD"
+    words = [
+        each.reason if each.rule == "time" else f"{each.reason} ({each.day:%m-%d})" for each in sells or status.signals
+    ]
+    words += cautions
+    if status.stop is None:
+        words.append("손절가 미설정")
+    if status.split_on:
+        words.append(f"{status.split_on:%m-%d} 권리 조정을 반영해 계산, 입력값 수정 필요")
+    return changed(status, action=action, reason="; ".join([*(words or ["청산 신호 없음"]), *notes]))
+
+
+def _paired(
+    statuses: Sequence[HoldingStatus], holdings: Sequence[Holding]
+) -> list[tuple[Holding, HoldingStatus | None]]:
+    """A stock may be held in several lots. Unchanged lots find their own status before edited ones do."""
+    left: dict[str, list[HoldingStatus]] = {}
+    for status in statuses:
+        left.setdefault(status.code, []).append(status)
+    unchanged: list[HoldingStatus | None] = []
+    for holding in holdings:
+        lots = left.setdefault(holding.code, [])
+        unchanged.append(same := next((each for each in lots if each.entered == holding), None))
+        if same:
+            lots.remove(same)
+    return [
+        (holding, same or (left[holding.code].pop(0) if left[holding.code] else None))
+        for holding, same in zip(holdings, unchanged, strict=True)
+    ]
+
+
+def settle_holdings(
+    statuses: Sequence[HoldingStatus],
+    holdings: Sequence[Holding],
+    panel: Panel,
+    days: Sequence[date],
+    through: date,
+    rules: TrackingRules,
+    calendar: Calendar,
+) -> tuple[HoldingStatus, ...]:
+    settled = []
+    overdue_from = calendar.shift(through, 1 - rules.max_holding_days) if holdings else through
+    for holding, known in _paired(statuses, sorted(holdings, key=lambda each: each.code)):
+        bar = last_bar(panel, holding.code, through)
+        gaps = []
+        if known and known.close_day:
+            status = known
+            for day in days:
+                status = _played(status, day, panel, rules)
+            gaps = [day for day in days if panel.bar(holding.code, day) is None]
+            if holding != known.entered:
+                status = _edited(status, holding)
+                retyped = [
+                    price for name in _PRICES if (price := getattr(holding, name)) != getattr(known.entered, name)
+                ]
+                status = _taken_in(status, retyped, known.close_day, bar, panel, rules) if bar else status
+        else:
+            typed = holding.model_dump(include={"quantity", *_PRICES})
+            status = HoldingStatus(entered=holding, name=holding.code, **typed)
+            prices = [typed[name] for name in _PRICES]
+            status = _taken_in(status, prices, holding.bought_on, bar, panel, rules) if bar else status
+        if bar:
+            name = panel.name(panel.row_of[bar.date], panel.column_of[holding.code])
+            status = changed(status, name=name, close=bar.close, close_day=bar.date)
+        overdue = holding.bought_on and holding.bought_on <= overdue_from
+        status = _signalled(_cleared(status, "time"), [time_signal(through, rules) if overdue else None])
+        settled.append(_judged(changed(status, cautions=tuple(_cautions(status, bar, gaps, through, calendar)))))
+    return tuple(settled)
+
+
+def record_holding(status: HoldingStatus, candidate: Candidate | None, day: date) -> HoldingStatus:
+    """A red flag is new if the holding was last known to have none. Any other is named for the user to weigh."""
+    if candidate is None:
+        return _judged(status, notes=[f"공시·수급 {UNKNOWN}"])
+    status = _signalled(status, analysis_signals(candidate, day, red_flag_is_new=status.red_flag is False))
+    if candidate.red_flag is not None:
+        status = changed(status, red_flag=candidate.red_flag)
+    is_standing = candidate.red_flag and all(each.rule != "red_flag" for each in status.signals)
+    unknown = [name for name, value in (("공시", candidate.red_flag), ("수급", candidate.is_dumped)) if value is None]
+    cautions = [red_flag_text(candidate)] if is_standing else []
+    return _judged(status, cautions, [f"{'·'.join(unknown)} {UNKNOWN}"] if unknown else [])

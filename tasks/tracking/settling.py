@@ -1,0 +1,71 @@
+"""Playing the bars that have come since the book was last settled."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from datetime import date
+
+from schemas.calendar import DAY, Calendar
+from schemas.errors import SihwangError
+from schemas.rules import RuleSet
+from schemas.ticks import round_down
+from schemas.tracking import Book, Followed, Wait
+from schemas.user_book import Holding
+from tasks.tracking.draft import Draft, changed
+from tasks.tracking.exits import won
+from tasks.tracking.holdings import settle_holdings
+from tasks.tracking.paper import fill_or_lapse, play_position
+from tasks.tracking.tape import bar_on
+from warehouse.panel import Panel
+
+
+def _play_wait(draft: Draft, stock: Followed, wait: Wait, day: date, panel: Panel) -> None:
+    bar = bar_on(panel, stock.code, day)
+    if bar and bar.adjustment != 1:
+        stop = wait.first_stop and round_down(wait.first_stop * bar.adjustment)
+        wait = changed(wait, first_stop=stop, first_close=wait.first_close * bar.adjustment)
+        draft.amend(stock.code, wait=wait)
+    if bar and wait.first_stop and bar.close < wait.first_stop:
+        reason = f"종가 {won(bar.close)}, 최초 손절가 {won(wait.first_stop)} 하회"
+        draft.log("wait_stopped", stock, day, reason, price=bar.close)
+    elif day >= wait.expires_on:
+        reason = f"WAIT 만료 ({wait.since:%m-%d}부터 {draft.calendar.days_since(wait.since, day)}거래일)"
+        draft.log("wait_expired", stock, day, reason, price=bar.close if bar else None)
+    else:
+        return
+    draft.amend(stock.code, wait=None, wait_spent=True)
+
+
+def _play_day(draft: Draft, day: date, panel: Panel) -> None:
+    for code in sorted(draft.positions):
+        play_position(draft, draft.positions[code], day, panel)
+    for order in [each for each in draft.orders.values() if each.for_day <= day]:
+        fill_or_lapse(draft, order, panel)
+    for stock in list(draft.stocks.values()):
+        if stock.wait and stock.wait.since < day:
+            _play_wait(draft, stock, stock.wait, day, panel)
+
+
+def _for_a_new_slot(book: Book) -> Book:
+    stocks = tuple(
+        each if each.previous_stage == each.stage else changed(each, previous_stage=each.stage) for each in book.stocks
+    )
+    return changed(book, stocks=stocks, events=(), verdict_changes=())
+
+
+def settle(
+    book: Book, panel: Panel, through: date, holdings: Sequence[Holding], rules: RuleSet, calendar: Calendar
+) -> Book:
+    """Begin a slot. No day is played twice, and last days whose bars have not come are left for a later slot."""
+    start = book.settled_through
+    if start and through < start:
+        raise SihwangError(f"The book is settled through {start}, so it cannot serve {through}. Use an earlier book.")
+    draft = Draft(_for_a_new_slot(book), rules, calendar)
+    rows = bisect_right(panel.days, through)
+    end = max(filter(None, (start, panel.days[rows - 1] if rows else None)), default=None)
+    if start is None and book.recorded:
+        start = calendar.price_day(book.recorded[1], book.recorded[0])
+    days = calendar.days(start + DAY, end) if start and end else []
+    for day in days:
+        _play_day(draft, day, panel)
+    statuses = settle_holdings(book.holdings, holdings, panel, days, through, rules.tracking, calendar)
+    return draft.finish(settled_through=end, holdings=statuses)
