@@ -3,8 +3,8 @@
 from collections import namedtuple
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import date, datetime
-from functools import cache
+from datetime import date, datetime, timedelta
+from functools import cache, cached_property
 from operator import attrgetter
 from threading import Lock
 from typing import Any
@@ -46,11 +46,16 @@ class _BySubject:
         self._key = attrgetter(*table.key)
         self._times = rows["available_at"].cast(pa.int64()).to_numpy()
         self._corrections = rows["correction"].to_numpy()
+        self._dates = rows[table.dated_by].cast(pa.date32()).cast(pa.int32()).to_numpy()
         self.spans: dict[str, slice] = {}
         start = 0
         for each in pc.value_counts(rows[table.subject]).to_pylist():
             self.spans[each["values"]] = slice(start, start := start + each["counts"])
         self._rows: dict[str, list[Row]] = {}
+
+    def last_date(self, cutoff_us: int) -> date | None:
+        days = self._dates[self._times <= cutoff_us]
+        return date(1970, 1, 1) + timedelta(int(days.max())) if len(days) else None
 
     def visible(self, subject: str, cutoff_us: int) -> list[Row]:
         span = self.spans.get(subject)
@@ -126,11 +131,17 @@ class View:
     def calendar(self) -> Calendar:
         return self.history.calendar
 
+    @cached_property
+    def _cutoff_us(self) -> int:
+        return round(self.cutoff.timestamp() * 1_000_000)
+
+    def last_date(self, table: Table) -> date | None:
+        return self.history._by_subject(table).last_date(self._cutoff_us)
+
     def rows(self, table: Table, subject: str) -> list[Row]:
         """One stock's, symbol's or market's rows, oldest first. It loads the whole table, so it is not for bars."""
         if (table.name, subject) not in self._rows:
-            cutoff_us = round(self.cutoff.timestamp() * 1_000_000)
-            self._rows[table.name, subject] = self.history._by_subject(table).visible(subject, cutoff_us)
+            self._rows[table.name, subject] = self.history._by_subject(table).visible(subject, self._cutoff_us)
         return self._rows[table.name, subject]
 
     def subjects(self, table: Table) -> list[str]:

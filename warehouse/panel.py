@@ -81,6 +81,11 @@ class Panel:
         ratio[~(np.abs(ratio - 1) > 0.001)] = 1
         return ratio
 
+    @cached_property
+    def scale(self) -> Floats:
+        """Prices divided by this are comparable across corporate actions."""
+        return np.cumprod(self.adjustment, axis=0)
+
     def name(self, row: int, column: int) -> str:
         return str(self.names[self.name_ids[row, column]])
 

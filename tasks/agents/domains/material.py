@@ -1,0 +1,143 @@
+"""Is the catalyst structural, and does it reach this company's revenue?"""
+
+from functools import cache
+from typing import Any, Literal
+
+from pydantic import create_model
+
+from schemas.agents import BizMatch, CatalystGrade, DataFrame, MaterialFields, MaterialResult, StructuralGrade
+from schemas.facts import Item, Measure, Sheet
+from tasks.agents.domains.judgement import Brief, Judgement, disagreements, scored, share_present, sheet_for
+from tasks.agents.job import Job, Prose
+from tasks.features.market import Market, Stock
+from tasks.features.material import Catalyst
+
+_SCORES = {"S": 9, "A": 8, "B": 6, "C": 4, "D": 4}
+_AGE_PENALTY = {"Fresh": 0, "Aging": 1, "Stale": 2, None: 0}
+_SOURCES = {"공시": "filings", "실적": "financials", "뉴스": "news"}
+_BUSINESS = "biz"
+
+
+class Reading(Judgement):
+    """Each `str | None` is the id of the item that supports a yes."""
+
+    catalyst: str | None
+    catalyst_grade: CatalystGrade
+    reaches_revenue: str | None
+    lasts_four_quarters: str | None
+    primary_source: str | None
+    hard_to_substitute: str | None
+    policy: str | None
+    monopoly: str | None
+    biz_match: BizMatch | None
+    propagation: Prose | None
+
+
+@cache
+def _reading_of(catalysts: tuple[str, ...], others: tuple[str, ...]) -> type[Reading]:
+    """The schema offers only ids that exist, so an invented source cannot be cited."""
+
+    def one_of(ids: tuple[str, ...]) -> Any:
+        return (Literal[ids] | None if ids else None), ...
+
+    dated = ("catalyst", "primary_source", "policy")
+    general = ("reaches_revenue", "lasts_four_quarters", "hard_to_substitute", "monopoly")
+    fields = dict.fromkeys(dated, one_of(catalysts)) | dict.fromkeys(general, one_of(catalysts + others))
+    return create_model("Reading", __base__=Reading, **fields)
+
+
+def item_of(catalyst: Catalyst, code: str) -> Item:
+    return Item(catalyst.kind, catalyst.text, _SOURCES[catalyst.kind], catalyst.published_on, code)
+
+
+def _sheet(stock: Stock, catalysts: dict[str, Catalyst]) -> Sheet:
+    sheet = sheet_for(stock)
+    add = sheet.about(stock.code, "bars", stock.day)
+    add.fact("r1", "당일 등락", stock.return_pct, Measure.CHANGE_PCT)
+    add.state("테마", stock.theme.name if stock.theme else "없음")
+    for name, catalyst in catalysts.items():
+        sheet.items[name] = item_of(catalyst, stock.code)
+        add.fact(f"{name}_excess", f"{name} 발표 5일 전부터 초과수익", catalyst.excess_pct, Measure.CHANGE_POINTS_PCT)
+    if stock.business:
+        sheet.items[_BUSINESS] = Item("사업", stock.business, "companies", None, stock.code)
+    return sheet
+
+
+def _by_rule(catalysts: dict[str, Catalyst]) -> Reading:
+    unread = dict.fromkeys(("hard_to_substitute", "monopoly", "biz_match", "propagation"))
+    name, top = next(iter(catalysts.items()), (None, None))
+    if not top:
+        score, evidence, risks = 4, "최근 공시와 뉴스에 촉매가 없다.", []
+    else:
+        score = 2 if top.bad else _SCORES[top.grade] - _AGE_PENALTY[top.freshness]
+        evidence = f"{'악재 ' if top.bad else ''}{top.kind} {{{name}}}."
+        if top.excess_pct is not None:
+            evidence += f" 발표 5일 전부터 초과수익 {{{name}_excess}}."
+        risks = [
+            "발행일 미확인" if top.published_on is None else None,
+            "이미 주가에 반영" if top.priced_in == "yes" else None,
+        ]
+    filed = top is not None and top.kind != "뉴스" and not top.bad
+    return Reading(
+        **scored(score, evidence, risks),
+        **unread,
+        catalyst=name,
+        catalyst_grade=top.grade if top else "D",
+        reaches_revenue=name if top and top.lasting else None,
+        lasts_four_quarters=name if top and top.lasting else None,
+        primary_source=name if filed else None,
+        policy=next((each for each, catalyst in catalysts.items() if catalyst.policy), None),
+    )
+
+
+def _structural_grade(answers: tuple[bool, bool, bool, bool]) -> StructuralGrade:
+    return "structural" if all(answers) else "semi_structural" if answers[0] and sum(answers) >= 3 else "temporary"
+
+
+def _fields(stock: Stock, catalysts: dict[str, Catalyst], reading: Reading, read_text: bool) -> MaterialFields:
+    chosen, source, policy = (
+        catalysts.get(name or "") for name in (reading.catalyst, reading.primary_source, reading.policy)
+    )
+    answers = (
+        bool(chosen and reading.reaches_revenue),
+        bool(chosen and reading.lasts_four_quarters),
+        bool(chosen and source and source.kind != "뉴스"),
+        bool(chosen and reading.hard_to_substitute),
+    )
+    return MaterialFields(
+        catalyst_grade=reading.catalyst_grade if chosen else "D",
+        structural_grade=_structural_grade(answers),
+        freshness=chosen.freshness if chosen else None,
+        freshness_days=chosen.freshness_days if chosen else None,
+        priced_in=chosen.priced_in if chosen else "no",
+        propagation=reading.propagation or None,
+        theme=stock.theme.name if stock.theme else None,
+        catalyst=f"{chosen.text} ({chosen.published_on or '발행일 미확인'})" if chosen else None,
+        four_questions=answers,
+        biz_match=reading.biz_match if stock.business and stock.theme else None,
+        # The rule analyst reads no text, so what it does not find is unknown, not absent.
+        policy=(True if policy.published_on else None) if policy else False if read_text else None,
+        monopoly=True if reading.monopoly else False if read_text else None,
+    )
+
+
+def brief(stock: Stock, market: Market) -> Brief[Reading] | None:
+    if stock.catalysts is None:
+        return None
+    catalysts = {f"n{number}": catalyst for number, catalyst in enumerate(stock.catalysts, 1)}
+
+    def merge(reading: Reading, common: dict[str, Any]) -> MaterialResult:
+        chosen = catalysts.get(reading.catalyst or "")
+        frame = DataFrame(primary_metric="excess_since_catalyst_pct", value=chosen.excess_pct if chosen else None)
+        fields = _fields(stock, catalysts, reading, common["author"] == "model")
+        return MaterialResult(**common, data_frame=frame, domain_specific=fields)
+
+    answer = _reading_of(tuple(catalysts), (_BUSINESS,) if stock.business else ())
+    sheet = _sheet(stock, catalysts)
+    dated = not catalysts or any(each.published_on for each in catalysts.values())
+    return Brief(
+        Job("material", "domains/material", sheet, answer, lambda: _by_rule(catalysts), disagreements, stock.code),
+        share_present(catalysts, dated or None, market.filings_are_fresh or None, stock.business),
+        "당일 {r1}" if catalysts else "",
+        merge,
+    )

@@ -1,0 +1,174 @@
+"""One stock's chart: trend, structure, candles, signs of a peak, and levels."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from schemas.agents import Structure, Trend
+from schemas.rules import RuleSet
+from schemas.rules.features import ChartRules
+from tasks.features.arrays import pct
+from tasks.features.levels import PROFILE_DAYS, Levels, find_levels
+from tasks.features.series import Series
+from warehouse.panel import Floats
+
+LEAST_DAYS = 61
+RECENT_DAYS = 3
+_CHANNEL_X = np.arange(40) - 19.5
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    day: date
+    close: int
+    return_pct: float
+    r5_pct: float
+    r20_pct: float
+    streak: int
+    """Days of rises in a row, or of falls if negative."""
+    ma20: float
+    ma60: float
+    above_ma20_pct: float
+    peak: int
+    """The 60-day high."""
+    off_peak_pct: float
+    atr: float
+    volume_ratio: float | None
+    body_pct: float | None
+    trend: Trend
+    weekly_trend: Trend | None
+    structure: Structure
+    vsa: str | None
+    peak_evidence: str | None
+    levels: Levels
+    halted: bool
+    history_share: float
+    """Of the days that the volume profile wants."""
+
+
+class _Candle(NamedTuple):
+    close: float
+    rose: bool
+    clv: float | None
+    range_atr: float
+    volume_ratio: float | None
+    pierced_high20: bool
+    r20_pct: float
+
+
+def _candle(series: Series, ago: int, atr: float) -> _Candle:
+    at = len(series.close) - 1 - ago
+    high, low, close = float(series.high[at]), float(series.low[at]), float(series.close[at])
+    usual = float(series.volume[at - 20 : at].sum()) / 20
+    return _Candle(
+        close=close,
+        rose=close > series.close[at - 1],
+        clv=(close - low) / (high - low) if high > low else None,
+        range_atr=(high - low) / atr if atr else 0,
+        volume_ratio=float(series.volume[at]) / usual if usual else None,
+        pierced_high20=high > series.high[at - 20 : at].max() > close,
+        r20_pct=pct(close, series.close[at - 20]),
+    )
+
+
+def _exhaustion(candle: _Candle, rules: ChartRules) -> str | None:
+    if candle.clv is None or candle.volume_ratio is None:
+        return None
+    if candle.pierced_high20 and candle.clv <= 0.3 and candle.volume_ratio >= rules.volume_ratio:
+        return "업스러스트"
+    wide_and_heavy = candle.range_atr >= 1.5 and candle.volume_ratio >= rules.climax_volume_ratio
+    return "클라이맥스" if wide_and_heavy and candle.r20_pct >= rules.climax_r20_pct and candle.clv <= 0.5 else None
+
+
+def _vsa(candle: _Candle, rules: ChartRules) -> str | None:
+    if candle.clv is None or candle.volume_ratio is None:
+        return None
+    if candle.range_atr <= 0.7 and candle.volume_ratio <= 0.7:
+        return "수요 부재" if candle.rose else "공급 부재"
+    if not candle.rose and candle.volume_ratio >= 2 and candle.clv >= 0.5:
+        return "하락 멈춤 거래량"
+    return _exhaustion(candle, rules)
+
+
+def _trend(close: float, fast: float, slow: float) -> Trend:
+    sides = pct(close, slow), pct(fast, slow)
+    return "상승" if min(sides) > 0 else "하락" if max(sides) < 0 else "횡보"
+
+
+def _base_top(series: Series, candles: list[_Candle], rules: ChartRules) -> float | None:
+    """The top of the longest base that was left within three days, if the price still holds above it."""
+    for ago, candle in enumerate(candles):
+        if (candle.volume_ratio or 0) >= rules.volume_ratio:
+            before = slice(-2 - ago, -62 - ago, -1)
+            tops, bottoms = np.maximum.accumulate(series.high[before]), np.minimum.accumulate(series.low[before])
+            left = (bottoms >= tops * (1 - rules.base_depth_pct / 100)) & (tops < min(candle.close, candles[0].close))
+            if left[14]:
+                return float(tops[left][-1])
+    return None
+
+
+def _fits_a_channel(close: Floats, least_r2: float) -> bool:
+    logs = np.log(close[-40:] / close[-1])
+    logs -= logs.mean()
+    spread = float((logs * logs).sum() * (_CHANNEL_X * _CHANNEL_X).sum())
+    return spread > 0 and float((logs * _CHANNEL_X).sum()) ** 2 >= least_r2 * spread
+
+
+def _streak(close: Floats) -> int:
+    signs = np.sign(np.diff(close[-LEAST_DAYS:]))[::-1]
+    return int(signs[0] * (np.argmax(signs != signs[0]) or len(signs)))
+
+
+def read_chart(series: Series, rules: RuleSet) -> Chart | None:
+    """None when the stock has too little history for a trend."""
+    if len(series.days) < LEAST_DAYS:
+        return None
+    chart, closes, close = rules.chart, series.close, float(series.close[-1])
+    previous = closes[-15:-1]
+    atr = float((np.maximum(series.high[-14:], previous) - np.minimum(series.low[-14:], previous)).mean())
+    ma20, ma60 = float(closes[-20:].mean()), float(closes[-60:].mean())
+    candles = [_candle(series, ago, atr) for ago in range(RECENT_DAYS)]
+    trend, base_top = _trend(close, ma20, ma60), _base_top(series, candles, chart)
+    r5_pct, above_ma20_pct, peak = pct(close, closes[-6]), pct(close, ma20), float(series.high[-60:].max())
+
+    dip_pct = -pct(close, series.high[-20:].max())
+    structure: Structure = "range"
+    if base_top:
+        structure = "base_breakout"
+    elif trend == "상승" and chart.pullback_min_pct <= dip_pct <= chart.pullback_max_pct and abs(close - ma20) <= atr:
+        structure = "pullback"
+    elif _fits_a_channel(closes, chart.channel_r2):
+        structure = "channel"
+
+    signs = [
+        *(_exhaustion(candle, chart) for candle in candles),
+        "MA20 이격 과다" if above_ma20_pct >= chart.peak_above_ma20_pct else None,
+        "5일 급등" if r5_pct >= chart.peak_r5_pct else None,
+    ]
+    weeks, spread = closes[::-5], float(series.high[-1] - series.low[-1])
+    return Chart(
+        day=series.days[-1],
+        close=round(close),
+        return_pct=series.return_pct,
+        r5_pct=r5_pct,
+        r20_pct=candles[0].r20_pct,
+        streak=_streak(closes),
+        ma20=ma20,
+        ma60=ma60,
+        above_ma20_pct=above_ma20_pct,
+        peak=round(peak),
+        off_peak_pct=pct(close, peak),
+        atr=atr,
+        volume_ratio=candles[0].volume_ratio,
+        body_pct=100 * abs(close - float(series.open[-1])) / spread if spread else None,
+        trend=trend,
+        weekly_trend=_trend(close, weeks[:10].mean(), weeks[:30].mean()) if len(weeks) >= 30 else None,
+        structure=structure,
+        vsa=_vsa(candles[0], chart),
+        peak_evidence=", ".join(dict.fromkeys(filter(None, signs))) or None,
+        levels=find_levels(series, atr, base_top, rules),
+        halted=bool(series.volume[-1] == 0),
+        history_share=min(len(closes) / PROFILE_DAYS, 1),
+    )

@@ -1,0 +1,201 @@
+"""All features as one slot sees them: the tape's day, and whatever else was knowable at the cutoff."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property, partial
+from operator import attrgetter
+
+from schemas.agents import Crowding
+from schemas.tables.korea import COMPANIES, FILINGS, FINANCIALS, INDICES, NEWS, STOCK_FLOWS
+from tasks.features.arrays import pct
+from tasks.features.chart import Chart
+from tasks.features.derivatives import Derivatives, read_derivatives
+from tasks.features.flow import Flow, read_flow
+from tasks.features.fundamentals import Fundamentals, read_fundamentals
+from tasks.features.macro import Macro, read_macro
+from tasks.features.material import Catalyst, earnings_jump, read_catalysts
+from tasks.features.rotation import Rotation, rotation
+from tasks.features.series import Series
+from tasks.features.statements import read_statements
+from tasks.features.tape import Tape
+from tasks.features.themes import RRG_DAYS, Theme
+from warehouse.as_of import Row, View
+
+FILING_DAYS = 60
+FEED_FRESH_DAYS = 3
+WARNINGS_FRESH_CALENDAR_DAYS = 30
+HEADLINES_READ = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Stock:
+    code: str
+    name: str
+    day: date
+    close: int
+    return_pct: float
+    adv20_krw: float | None
+    business: str | None
+    theme: Theme | None
+    crowding: Crowding | None
+    rotation: Rotation | None
+    suspended: bool
+    chart: Chart | None
+    flow: Flow | None
+    catalysts: list[Catalyst] | None
+    """Empty when we looked and found none; None when there was nowhere to look."""
+    fundamentals: Fundamentals | None
+
+
+class Market:
+    def __init__(self, view: View, tape: Tape, day: date) -> None:
+        """`day` is the last close that the slot can see."""
+        self.view, self.tape, self.day, self.rules = view, tape, day, tape.rules
+        self.survey = tape.survey(day)
+        self.companies = view.snapshot(COMPANIES)
+        self._recently = view.calendar.shift(day, -self.rules.material.aging_days)
+        self._filings_since = view.calendar.shift(day, -FILING_DAYS)
+        self._stocks: dict[str, Stock | None] = {}
+
+    @cached_property
+    def macro(self) -> Macro:
+        return read_macro(self.view, self.day, self.survey.movers.breadth_pct, self.rules.environment)
+
+    @cached_property
+    def derivatives(self) -> Derivatives:
+        return read_derivatives(self.view, self.day)
+
+    @cached_property
+    def filings_are_fresh(self) -> bool:
+        """Some company files every day, so a feed with recent rows was looked at for all of them."""
+        last = self.view.last_date(FILINGS)
+        return last is not None and last >= self.view.calendar.shift(self.day, -FEED_FRESH_DAYS)
+
+    @cached_property
+    def missing_days(self) -> list[date]:
+        """Trading days of the last 120 that the warehouse lacks."""
+        since = self.view.calendar.shift(self.day, -120)
+        return [day for day in self.tape.panel.missing_days if since <= day < self.day]
+
+    @cached_property
+    def recent_bars_missing(self) -> bool:
+        return bool(self.missing_days) and self.missing_days[-1] >= self.view.calendar.shift(self.day, -20)
+
+    def company(self, code: str) -> Row | None:
+        rows = self.companies.rows if self.companies else []
+        at = bisect_left(rows, code, key=attrgetter("code"))
+        return rows[at] if at < len(rows) and rows[at].code == code else None
+
+    def name(self, code: str) -> str | None:
+        column = self.tape.panel.column_of.get(code)
+        listed = column is not None and self.tape.panel.bar(code, self.day)
+        return self.tape.panel.name(self.tape.panel.row_of[self.day], column or 0) if listed else None
+
+    @cached_property
+    def _index_closes(self) -> dict[str, dict[date, float]]:
+        return {
+            name: {row.date: row.close for row in self.view.rows(INDICES, name)[-90:]} for name in ("KOSPI", "KOSDAQ")
+        }
+
+    def _index_change_pct(self, market: str, since: date) -> float | None:
+        closes = self._index_closes[market]
+        return pct(closes[self.day], closes[since]) if self.day in closes and since in closes else None
+
+    def rotation(self, prices: list[float] | tuple[float, ...], market: str) -> Rotation | None:
+        row, closes = self.tape.panel.row_of[self.day], self._index_closes[market]
+        days = self.tape.panel.days[max(row + 1 - RRG_DAYS, 0) : row + 1]
+        return rotation(prices, [closes[day] for day in days if day in closes])
+
+    def excess_pct(self, theme: Theme) -> float | None:
+        """The theme's return that day, less that of its members' indices."""
+        kospi, kosdaq = (
+            quote.change_pct() if (quote := self.macro.indices.get(name)) else None for name in ("KOSPI", "KOSDAQ")
+        )
+        if kospi is None or kosdaq is None:
+            return None
+        return theme.return_pct - theme.kospi_share * kospi - (1 - theme.kospi_share) * kosdaq
+
+    @cached_property
+    def _placed_themes(self) -> dict[str, str]:
+        board = self.survey.themes
+        return (
+            {each.stock.code: each.theme for each in self.survey.limit_ups.limit_ups if each.theme}
+            | {each.code: each.theme for each in board.falling}
+            | {group.leader_code: group.name for group in board.leading if group.leader_code}
+        )
+
+    def theme_of(self, code: str) -> Theme | None:
+        """The theme that it leads, led or rose with; else its strongest."""
+        themes = self.survey.themes.themes
+        own = [themes[name] for name in self.tape.membership.themes_of.get(code, ()) if name in themes]
+        return themes.get(self._placed_themes.get(code, "")) or max(own, key=attrgetter("comp"), default=None)
+
+    @cached_property
+    def _warned_themes(self) -> set[str]:
+        warned = [
+            row.code for row in (self.companies.rows if self.companies else ()) if "투자경고" in (row.warning or "")
+        ]
+        return {theme for code in warned for theme in self.tape.membership.themes_of.get(code, ())}
+
+    def _crowding(self, theme: Theme, flow: Flow | None) -> Crowding:
+        signs = (
+            theme.share_is_high,
+            (theme.above_ma20_pct or 0) >= self.rules.environment.crowded_above_ma20_pct,
+            bool(flow and max(flow.foreign_5d_shares, flow.institution_5d_shares) < 0),
+            theme.name in self._warned_themes,
+        )
+        return "high" if sum(signs) >= 3 else "moderate" if sum(signs) == 2 else "low"
+
+    def earnings_candidates(self) -> list[str]:
+        found = []
+        for code in self.survey.themes.strong_members:
+            rows = self.view.rows(FINANCIALS, code)
+            # Reading statements is the slow part, and most stocks have no recent filing.
+            filed = any((row.filed_on or date.min) >= self._recently for row in rows[-2:])
+            if filed and earnings_jump(read_statements(rows, self.day), self._recently, self.rules.material):
+                found.append(code)
+        return found[: self.rules.pool.earnings_candidates]
+
+    def stock(self, code: str) -> Stock | None:
+        """None if it has no bar on the day."""
+        if code not in self._stocks:
+            series = self.tape.series(code, self.day)
+            self._stocks[code] = self._read(series) if series else None
+        return self._stocks[code]
+
+    def _read(self, series: Series) -> Stock:
+        code, rules, view = series.code, self.rules, self.view
+        chart, theme, company = self.tape.chart(series), self.theme_of(code), self.company(code)
+        flow = read_flow(series, view.rows(STOCK_FLOWS, code), rules.flow)
+        statements = read_statements(view.rows(FINANCIALS, code), self.day)
+        filings = [row for row in view.rows(FILINGS, code) if row.filed_on >= self._filings_since]
+        catalysts = read_catalysts(
+            series,
+            statements,
+            filings,
+            view.rows(NEWS, code)[-HEADLINES_READ:],
+            self._recently,
+            bool(chart and chart.peak_evidence),
+            partial(self._index_change_pct, series.market),
+            rules.material,
+        )
+        warnings_are_fresh = bool(company and (self.day - company.date).days <= WARNINGS_FRESH_CALENDAR_DAYS)
+        checkable = self.filings_are_fresh and warnings_are_fresh
+        return Stock(
+            code=code,
+            name=series.name,
+            day=self.day,
+            close=round(series.close[-1]),
+            return_pct=series.return_pct,
+            adv20_krw=series.adv20_krw,
+            business=" / ".join(filter(None, (company.industry, company.products)))[:120] or None if company else None,
+            theme=theme,
+            crowding=self._crowding(theme, flow) if theme else None,
+            rotation=self.rotation(series.close[-RRG_DAYS:].tolist(), series.market),
+            suspended=bool(warnings_are_fresh and company and "거래정지" in (company.warning or "")),
+            chart=chart,
+            flow=flow,
+            catalysts=catalysts if catalysts or self.filings_are_fresh else None,
+            fundamentals=read_fundamentals(series, statements, company, filings, checkable, rules.fundamentals),
+        )

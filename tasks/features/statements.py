@@ -1,0 +1,67 @@
+"""A company's single quarters on one basis, and what they say about its profit."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from schemas.agents import ProfitTrend
+from tasks.features.arrays import pct
+from warehouse.as_of import Row
+
+STALE_DAYS = 275
+
+
+def quarter_number(period_end: date) -> int:
+    return (period_end.year * 12 + period_end.month - 1) // 3
+
+
+@dataclass(frozen=True, slots=True)
+class Statements:
+    quarters: dict[int, Row]
+    last: int
+
+    @property
+    def latest(self) -> Row:
+        return self.quarters[self.last]
+
+    def figure(self, column: str, quarters_ago: int = 0) -> int | None:
+        value: int | None = getattr(self.quarters.get(self.last - quarters_ago), column, None)
+        return value
+
+    def yoy_pct(self, column: str, quarters_ago: int = 0) -> float | None:
+        """There is no percentage on a base that is not positive."""
+        now, before = self.figure(column, quarters_ago), self.figure(column, quarters_ago + 4)
+        return pct(now, before) if now is not None and before is not None and before > 0 else None
+
+    def trailing(self, column: str, quarters_ago: int = 0) -> int | None:
+        figures = [self.figure(column, quarters_ago + back) for back in range(4)]
+        return None if None in figures else sum(filter(None, figures))
+
+    def profit_trend(self, points: float) -> ProfitTrend | None:
+        now, year_ago = self.figure("operating_income_krw"), self.figure("operating_income_krw", 4)
+        if now is None or year_ago is None:
+            return None
+        if now < 0:
+            return "적자전환" if year_ago > 0 else "적자지속"
+        if year_ago <= 0:
+            return "흑자전환" if now > 0 else "적자지속"
+        growth, earlier = pct(now, year_ago), self.yoy_pct("operating_income_krw", 1)
+        if growth < 0 or (earlier is not None and growth <= earlier - points):
+            return "감속"
+        return "가속" if growth > 0 and earlier is not None and growth >= earlier + points else "유지"
+
+    def jumped(self, least_pct: float) -> bool:
+        return (
+            self.latest.filed_on is not None
+            and (self.yoy_pct("operating_income_krw") or 0) >= least_pct
+            and (self.yoy_pct("revenue_krw") or 0) > 0
+            and all((self.figure("operating_income_krw", back) or 0) > 0 for back in range(4))
+        )
+
+
+def read_statements(rows: list[Row], day: date) -> Statements | None:
+    """The basis with the latest quarter, consolidated if both have it. None when that quarter is too old to use."""
+    if not rows or (day - rows[-1].period_end).days > STALE_DAYS:
+        return None
+    basis = min(row.basis for row in rows[-2:] if row.period_end == rows[-1].period_end)
+    quarters = {quarter_number(row.period_end): row for row in rows[-32:] if row.basis == basis}
+    return Statements(quarters, quarter_number(rows[-1].period_end))

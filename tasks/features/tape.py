@@ -1,0 +1,95 @@
+"""Everything that follows from bars and theme membership alone. One tape serves a run, or a stretch of a backfill."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from schemas.errors import MissingBarsError
+from schemas.rules import RuleSet
+from schemas.tables.korea import THEMES
+from tasks.features.chart import Chart, read_chart
+from tasks.features.indicators import Indicators, compute_indicators
+from tasks.features.limit_ups import LimitUpBoard, LimitUpSurveyor
+from tasks.features.membership import build_membership
+from tasks.features.movers import Movers, find_movers
+from tasks.features.series import Series, series_of
+from tasks.features.theme_strength import compute_strength
+from tasks.features.themes import ThemeBoard, ThemeSurveyor
+from warehouse.as_of import View
+
+LOOKBACK_DAYS = 260
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The whole market on one day."""
+
+    day: date
+    themes: ThemeBoard
+    movers: Movers
+    limit_ups: LimitUpBoard
+    charts: dict[str, Chart | None]
+    """Of the stocks that the market puts in the pool, and of any other once it is asked for."""
+
+
+class Tape:
+    """A day's features read no later row, so they equal those of a tape that ends on that day.
+
+    That holds while no bar is corrected and no theme snapshot arrives between the first day's cutoff and the view's.
+    """
+
+    def __init__(self, view: View, first: date, last: date, own_themes: Mapping[str, Sequence[str]], rules: RuleSet):
+        self.rules, self._view = rules, view
+        self.panel = view.panel(view.calendar.shift(first, -LOOKBACK_DAYS), last)
+        self.membership = build_membership(view.snapshot(THEMES), own_themes, rules.themes)
+        self.surveys: dict[date, Survey] = {}
+
+    @cached_property
+    def _indicators(self) -> Indicators:
+        return compute_indicators(self.panel)
+
+    @cached_property
+    def _themes(self) -> ThemeSurveyor:
+        strength = compute_strength(self.panel, self._indicators, self.membership, self.rules.themes)
+        return ThemeSurveyor(self.panel, self._indicators, strength, self.rules)
+
+    @cached_property
+    def _limit_ups(self) -> LimitUpSurveyor:
+        return LimitUpSurveyor(self.panel, self._indicators, self.membership, self.rules.limit_ups)
+
+    def require(self, day: date) -> None:
+        """Never pass an earlier day off as this one."""
+        if day in self.panel.row_of:
+            return
+        good = max((each for each in self.panel.days if each < day), default=None)
+        count = self.panel.stock_counts.get(day, 0)
+        found = (
+            f"Only {count:,} of {self.panel.stock_counts[good]:,} stocks have a bar" if count and good else "No bars"
+        )
+        last_good = f"The last good day is {good}." if good else "No earlier day is stored within a year of it."
+        raise MissingBarsError(f"{found} for {day}. {last_good} Import that day's bars, or run without --offline.")
+
+    def survey(self, day: date) -> Survey:
+        if day not in self.surveys:
+            self.require(day)
+            row = self.panel.row_of[day]
+            themes, limit_ups = self._themes.board(row), self._limit_ups.board(row)
+            movers = find_movers(self.panel, self._indicators, row, self.rules.shifts)
+            codes = [
+                *(group.leader_code for group in themes.leading if group.leader_code),
+                *(each.code for each in themes.falling),
+                *(each.stock.code for each in limit_ups.limit_ups),
+            ]
+            charts = {code: read_chart(series, self.rules) for code in codes if (series := self.series(code, day))}
+            self.surveys[day] = Survey(day, themes, movers, limit_ups, charts)
+        return self.surveys[day]
+
+    def series(self, code: str, day: date) -> Series | None:
+        return series_of(self.panel, code, day)
+
+    def chart(self, series: Series) -> Chart | None:
+        charts = self.survey(series.days[-1]).charts
+        if series.code not in charts:
+            charts[series.code] = read_chart(series, self.rules)
+        return charts[series.code]
