@@ -144,8 +144,8 @@ class HoldingStatus(Record):
     target_reached: bool = False
     split_on: date | None = None
     """A split that the user's entry does not show yet."""
-    doubtful_split_on: date | None = None
-    """The prices were entered after this split, but look as if they were from before it."""
+    doubts: dict[str, date] = {}
+    """By field, a split that came before the price was entered, though the price looks older. It is not used."""
     close: int | None = None
     close_day: date | None = None
     red_flag: bool | None = None
@@ -153,7 +153,7 @@ class HoldingStatus(Record):
     signals: tuple[Signal, ...] = ()
     """Each stands until the user edits the holding."""
     cautions: tuple[str, ...] = ()
-    """Why the bars cannot be relied on for it today."""
+    """What the user should check before relying on it."""
     action: Action = "HOLD"
     reason: str = ""
 
@@ -164,12 +164,12 @@ class HoldingStatus(Record):
     @property
     def return_pct(self) -> float | None:
         """On cost, before the costs of selling."""
-        return None if self.close is None or self.doubtful_split_on else (self.close / self.cost - 1) * 100
+        return None if self.close is None or "cost" in self.doubts else (self.close / self.cost - 1) * 100
 
     @property
     def stop_distance_pct(self) -> float | None:
         """The move from the close to the stop: negative while the stop lies below."""
-        if self.close is None or self.stop is None or self.doubtful_split_on:
+        if self.close is None or self.stop is None or "stop" in self.doubts:
             return None
         return (self.stop / self.close - 1) * 100
 
@@ -200,11 +200,12 @@ class Totals(Record):
 
 
 class Book(Record):
-    """`Book()` is an empty one. Lists are in order of code, and events in order of time."""
+    """`Book()` is an empty one. Lists are in order of code; limit-ups and events, of time."""
 
     settled_through: date | None = None
     recorded: tuple[date, Slot] | None = None
     capital_krw: int = 0
+    """The setting, or what the book has already committed if that is more."""
     stocks: tuple[Followed, ...] = ()
     orders: tuple[Order, ...] = ()
     positions: tuple[Position, ...] = ()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
+from math import inf
 
 from schemas.calendar import Calendar
 from schemas.facts import UNKNOWN
@@ -22,7 +23,7 @@ from tasks.tracking.exits import (
 from tasks.tracking.tape import bar_on, last_bar, split_predating
 from warehouse.panel import Bar, Panel
 
-_PRICES = ("cost", "stop", "target")
+_PRICES = {"cost": "매수가", "stop": "손절가", "target": "목표가"}
 
 
 def _signalled(status: HoldingStatus, signals: Iterable[Signal | None]) -> HoldingStatus:
@@ -36,11 +37,16 @@ def _cleared(status: HoldingStatus, *rules: ExitRule) -> HoldingStatus:
     return changed(status, signals=tuple(each for each in status.signals if each.rule not in rules))
 
 
+def _trusted(status: HoldingStatus, name: str) -> float | None:
+    return None if name in status.doubts else getattr(status, name)
+
+
 def _against(status: HoldingStatus, bar: Bar, panel: Panel, rules: TrackingRules) -> HoldingStatus:
-    target = None if status.target_reached else status.target
-    signals = [each.signal for each in touches(bar, status.stop, target, status.cost)]
+    target = None if status.target_reached else _trusted(status, "target")
+    cost = _trusted(status, "cost") or inf  # No stop is raised to a doubtful cost.
+    signals = [each.signal for each in touches(bar, _trusted(status, "stop"), target, cost)]
     if target and any(each.rule == "target" for each in signals):
-        status = changed(status, target_reached=True, stop=stop_after_target(status.stop, target, status.cost))
+        status = changed(status, target_reached=True, stop=stop_after_target(status.stop, target, cost))
     trail = trail_signal(panel, status.code, bar, rules) if status.target_reached else None
     return _signalled(status, [*signals, trail])
 
@@ -52,40 +58,45 @@ def _played(status: HoldingStatus, day: date, panel: Panel, rules: TrackingRules
     if (factor := bar.adjustment) != 1:
         prices = {name: (price := getattr(status, name)) and price * factor for name in _PRICES}
         status = changed(status, quantity=status.quantity / factor, split_on=day, **prices)
-    return _against(status, bar, panel, rules) if bar.volume and not status.doubtful_split_on else status
+    return _against(status, bar, panel, rules) if bar.volume else status
 
 
-def _edited(status: HoldingStatus, holding: Holding) -> HoldingStatus:
-    """A figure that was changed is taken as it is. One that was not keeps following splits."""
-    edits = {
-        name: value and float(value)
-        for name in ("quantity", *_PRICES)
-        if (value := getattr(holding, name)) != getattr(status.entered, name)
-    }
-    after = _cleared(changed(status, entered=holding, **edits), "stop", "trail", "red_flag", "dumping")
-    if "target" in edits or holding.quantity < status.quantity:
-        after = _cleared(after, "target")
-    if "target" in edits:
-        after = changed(after, target_reached=False)
-    retyped = all(name in edits or getattr(holding, name) is None for name in _PRICES)
-    return changed(after, split_on=None) if retyped else after
+def _acknowledged(status: HoldingStatus, holding: Holding) -> HoldingStatus:
+    """An edit answers the signals that the user has been shown. Only selling some answers the target's."""
+    sold_some = holding.quantity < status.quantity
+    return changed(status, signals=tuple(each for each in status.signals if each.rule == "target" and not sold_some))
+
+
+def _edited(status: HoldingStatus, holding: Holding) -> tuple[HoldingStatus, list[str]]:
+    """A figure that was changed is taken as it is, and named. One that was not keeps following splits."""
+    names = [name for name in ("quantity", *_PRICES) if getattr(holding, name) != getattr(status.entered, name)]
+    doubts = {name: day for name, day in status.doubts.items() if name not in names}
+    if holding.bought_on:
+        doubts = {name: day for name, day in doubts.items() if day > holding.bought_on}
+    figures = {name: (value := getattr(holding, name)) and float(value) for name in names}
+    status = changed(status, entered=holding, doubts=doubts, **figures)
+    if "stop" in names:
+        status = _cleared(status, "stop")
+    if "target" in names:
+        status = changed(_cleared(status, "target", "trail"), target_reached=False)
+    same_stop = status.target_reached or status.stop == holding.stop
+    if same_stop and (status.cost, status.target) == (holding.cost, holding.target):
+        status = changed(status, split_on=None)
+    return status, [name for name in names if name in _PRICES]
 
 
 def _taken_in(
-    status: HoldingStatus,
-    prices: Iterable[float | None],
-    after: date | None,
-    bar: Bar,
-    panel: Panel,
-    rules: TrackingRules,
+    status: HoldingStatus, names: Iterable[str], after: date | None, bar: Bar, panel: Panel, rules: TrackingRules
 ) -> HoldingStatus:
-    """When during the day a level was set is unknown, so only the close is held against it."""
-    splits = (split_predating(panel, status.code, price, after, bar.date) for price in prices if price)
-    status = changed(status, doubtful_split_on=next(filter(None, splits), None))
-    if status.doubtful_split_on:
-        return status
-    if status.stop and bar.close <= status.stop:
-        reason = f"종가 {won(bar.close)}, 이미 손절가 {won(status.stop)} 이하"
+    """Check prices that were just entered. When in the day is unknown, so only the close is held against them."""
+    doubts = {
+        name: day
+        for name in names
+        if (price := getattr(status, name)) and (day := split_predating(panel, status.code, price, after, bar.date))
+    }
+    status = changed(status, doubts=status.doubts | doubts)
+    if (stop := _trusted(status, "stop")) and bar.close <= stop:
+        reason = f"종가 {won(bar.close)}, 이미 손절가 {won(stop)} 이하"
         status = _signalled(status, [Signal(rule="stop", day=bar.date, reason=reason)])
     return _against(status, bar._replace(open=bar.close, high=bar.close, low=bar.close), panel, rules)
 
@@ -100,8 +111,11 @@ def _cautions(status: HoldingStatus, bar: Bar | None, gaps: list[date], through:
         found.append("거래정지 또는 거래 없음")
     elif gaps:
         found.append(f"{gaps[0]:%m-%d} 시세 누락, 그날의 손절 여부 {UNKNOWN}")
-    if status.doubtful_split_on:
-        found.append(f"입력한 가격이 {status.doubtful_split_on:%Y-%m-%d} 분할·병합 전 기준으로 보임, 확인 후 수정")
+    if status.doubts:
+        prices, day = "·".join(_PRICES[name] for name in status.doubts), max(status.doubts.values())
+        found.append(f"입력한 {prices}가 {day} 분할·병합 전 기준으로 보임, 확인 후 수정")
+    if status.split_on:
+        found.append(f"{status.split_on:%m-%d} 권리 조정을 반영해 계산, 입력값 수정 필요")
     if status.entered.bought_on and status.entered.bought_on > calendar.shift(through, 1):
         found.append(f"매수일 {status.entered.bought_on}이 기준일보다 뒤")
     return found
@@ -117,8 +131,6 @@ def _judged(status: HoldingStatus, cautions: Sequence[str] = (), notes: Sequence
     words += cautions
     if status.stop is None:
         words.append("손절가 미설정")
-    if status.split_on:
-        words.append(f"{status.split_on:%m-%d} 권리 조정을 반영해 계산, 입력값 수정 필요")
     return changed(status, action=action, reason="; ".join([*(words or ["청산 신호 없음"]), *notes]))
 
 
@@ -156,21 +168,17 @@ def settle_holdings(
         bar = last_bar(panel, holding.code, through)
         gaps = []
         if known and known.close_day:
-            status = known
+            status = known if holding == known.entered else _acknowledged(known, holding)
             for day in days:
                 status = _played(status, day, panel, rules)
             gaps = [day for day in days if panel.bar(holding.code, day) is None]
             if holding != known.entered:
-                status = _edited(status, holding)
-                retyped = [
-                    price for name in _PRICES if (price := getattr(holding, name)) != getattr(known.entered, name)
-                ]
+                status, retyped = _edited(status, holding)
                 status = _taken_in(status, retyped, known.close_day, bar, panel, rules) if bar else status
         else:
             typed = holding.model_dump(include={"quantity", *_PRICES})
             status = HoldingStatus(entered=holding, name=holding.code, **typed)
-            prices = [typed[name] for name in _PRICES]
-            status = _taken_in(status, prices, holding.bought_on, bar, panel, rules) if bar else status
+            status = _taken_in(status, _PRICES, holding.bought_on, bar, panel, rules) if bar else status
         if bar:
             name = panel.name(panel.row_of[bar.date], panel.column_of[holding.code])
             status = changed(status, name=name, close=bar.close, close_day=bar.date)

@@ -70,8 +70,10 @@ def _update_wait(draft: Draft, stock: Followed, candidate: Candidate, days: _Day
         draft.amend(stock.code, wait=wait)
 
 
-def _reserved_krw(draft: Draft, order: Order) -> int:
-    return round(draft.costs.paid_krw(order.buy_limit * order.shares))
+def _committed_krw(draft: Draft) -> int:
+    """The capital that is spent, or reserved for orders at their worst price."""
+    reserved_krw = sum(round(draft.costs.paid_krw(each.buy_limit * each.shares)) for each in draft.orders.values())
+    return reserved_krw - draft.totals.cash_flow_krw
 
 
 def _place_order(
@@ -83,8 +85,7 @@ def _place_order(
         cause = "한도 내 수량 1주 미만" if known else "가격 기준 또는 거래대금 미확인"
         draft.log("no_order", verdict, days.today, f"모의 주문 없음: {cause}")
         return
-    reserved_krw = sum(_reserved_krw(draft, each) for each in draft.orders.values())
-    free_krw = capital_krw + draft.totals.cash_flow_krw - reserved_krw
+    free_krw = capital_krw - _committed_krw(draft)
     shares = min(wanted, int(free_krw // draft.costs.paid_krw(chart.buy_limit)))
     if shares < 1:
         draft.log("no_order", verdict, days.today, "모의 주문 없음: 현금 부족")
@@ -173,7 +174,7 @@ def record(
     _forget_stale(draft, days)
     return draft.finish(
         recorded=(day, slot),
-        capital_krw=capital_krw,
+        capital_krw=max(capital_krw, _committed_krw(draft)),
         verdict_changes=tuple(changes),
         holdings=tuple(record_holding(each, by_code.get(each.code), day) for each in book.holdings),
     )
