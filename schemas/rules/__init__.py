@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
@@ -51,16 +52,24 @@ def _overlaid(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def rule_files(home: Home) -> dict[str, Path]:
+    return {path.stem: path for path in home.rules.glob("[!.]*.toml")}
+
+
+def default_base(name: str) -> str:
+    return name if name in BUILT_IN else "default"
+
+
 def load_rules(home: Home, name: str) -> RuleSet:
     """A file in the home's rules folder holds only what it changes in its `base`, by default the set of its name."""
-    files = {path.stem: path for path in home.rules.glob("*.toml")}
+    files = rule_files(home)
     if name not in files:
         if name in BUILT_IN:
             return BUILT_IN[name]
         known = sorted({*BUILT_IN, *files})
         raise UsageError(f"Unknown rule set {name!r}.{suggestion(name, known)} Choose from: {', '.join(known)}.")
     changes = read_toml(files[name])
-    base = changes.pop("base", name if name in BUILT_IN else "default")
+    base = changes.pop("base", default_base(name))
     if str(base) not in BUILT_IN:
         raise BadFileError(f"{files[name]}: base must be default or strict.")
     try:

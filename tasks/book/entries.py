@@ -12,7 +12,7 @@ from schemas.errors import BadFileError, suggestion
 from schemas.home import Home
 from tasks.book.stocks import Stocks
 from tasks.ingest.cells import NO_VALUE
-from tasks.ingest.sheets import Header, Headings, Sheet, heading_key, read_sheets, text_sheet
+from tasks.ingest.sheets import Header, Headings, Sheet, check_spelling, read_sheets, text_sheet, unused_headings
 
 Value = TypeVar("Value")
 
@@ -66,12 +66,12 @@ def read_entries(sheet: Sheet, form: Form) -> list[Entry]:
     header = sheet.header(form.headings)
     if not header.row and next(sheet.records(Header(0, [""] * len(form.headings), {})), None) is None:
         return []
-    unused = {heading_key(cell): cell for n, cell in enumerate(header.cells) if n not in header.columns.values()}
     if missing := form.missing(header):
         raise BadFileError(
-            f"{sheet.label} needs a column {missing[0]!r}.{suggestion(missing[0], unused.values())} "
+            f"{sheet.label} needs a column {missing[0]!r}.{suggestion(missing[0], unused_headings(header))} "
             f"Its header should read: {','.join(form.headings)}"
         )
+    check_spelling(sheet.label, header, form.headings)
     return [
         Entry(sheet.label, row, {field: cells[position] for field, position in header.columns.items()})
         for row, cells in sheet.records(header)

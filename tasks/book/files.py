@@ -1,5 +1,6 @@
 """The book's four files in the home, and the `UserBook` that they make. An absent file is empty, or the default."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 
@@ -58,9 +59,17 @@ def _one_level(lots: Sequence[Entry], field: str) -> float | None:
     return next(iter(levels), None)
 
 
+def _bought(lot: Entry) -> tuple[int, float]:
+    quantity, cost, stop = lot.required("quantity", parse_quantity), lot.required("cost", parse_won), lot.text("stop")
+    # 71,500 typed without quotes is a cost of 71 and a stop of 500.
+    if cost < 1000 and re.fullmatch(r"[0-9]{3}", stop) and (stop.startswith("0") or int(stop) > 3 * cost):
+        raise lot.error("stop", f"could be the end of a cost of {cost:g},{stop}. Drop the comma, or write {stop}.0.")
+    return quantity, cost
+
+
 def holding(code: str, lots: Sequence[Entry]) -> Holding:
     """Several rows of one stock are lots: their shares add up, at their mean cost, from the first purchase."""
-    bought = [(lot.required("quantity", parse_quantity), lot.required("cost", parse_won)) for lot in lots]
+    bought = [_bought(lot) for lot in lots]
     quantity = sum(shares for shares, _ in bought)
     return Holding(
         code=code,

@@ -1,6 +1,7 @@
 """Which stock a code or name means, by the last month of stored bars."""
 
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from difflib import get_close_matches
@@ -54,9 +55,10 @@ class Stocks:
         """With no bars stored, nothing can be said against a code."""
         return bool(self.names) and code not in self.names
 
-    def nearest(self, text: str) -> str:
+    def nearest(self, text: str, among: Collection[str] | None = None) -> str:
         """A sentence to append, or nothing if no stock is near."""
-        codes = {_sounds(name): code for code, name in self.names.items()} | {code: code for code in self.names}
+        among = self.names if among is None else among
+        codes = {spelling: code for code in among for spelling in (_sounds(self.names.get(code, code)), code.lower())}
         found = get_close_matches(_sounds(text), codes, n=1, cutoff=0.5)
         return f" Did you mean {self.label(codes[found[0]])}?" if found else ""
 
@@ -65,7 +67,7 @@ class Stocks:
         try:
             code = parse_code(text)
         except ValueError as error:
-            if text[:1].isdigit() and _folded(text) not in self._codes_by_name:
+            if text[:1].isdigit() and text.isascii() and _folded(text) not in self._codes_by_name:
                 raise
             if not self.names:
                 raise ValueError(f"{error}: names need stored bars") from None

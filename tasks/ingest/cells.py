@@ -123,3 +123,9 @@ def parse_timestamp(text: str) -> datetime:
     if clock is None:
         raise ValueError("has no time of day. Write it as 2026-05-14 15:30")
     return datetime.combine(day, clock, clock.tzinfo or ZoneInfo("Asia/Seoul"))
+
+
+def parse_flag(text: str) -> bool:
+    if text.lower() not in ("true", "false", "1", "0"):
+        raise ValueError("is neither true nor false")
+    return text.lower() in ("true", "1")

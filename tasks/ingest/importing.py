@@ -1,47 +1,37 @@
 """Import files: all of them pass the gate before any is stored."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 from pathlib import Path
-from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from schemas.calendar import Calendar
-from schemas.errors import BadFileError, QualityError, suggestion
 from schemas.home import Home
-from schemas.tables import TABLES
 from schemas.tables.declaration import Table
-from tasks.ingest.conform import conform
+from schemas.tables.korea import BARS
+from tasks.book import editing
+from tasks.book.stocks import Stocks
+from tasks.ingest import listings
+from tasks.ingest.loading import Loading, Options
 from tasks.ingest.quality import check
+from tasks.ingest.reading import Loaded
 from tasks.ingest.store import quarantining
 from warehouse import lake
 from warehouse.database import ensure_published
+from warehouse.files import check_format
+
+_MERGES = {"holdings": editing.merge_holdings, "watchlist": editing.merge_watchlist}
 
 
-class Loaded(NamedTuple):
-    path: Path
-    rows: pa.Table
-
-
-def _files(paths: Sequence[Path]) -> Iterator[Path]:
-    for path in paths:
-        found = sorted(path.glob("*.parquet")) if path.is_dir() else [path]
-        if not found or not path.exists():
-            raise BadFileError(f"{path}: no file to import there.")
-        yield from found
-
-
-def _load(path: Path) -> tuple[Table, pa.Table]:
-    if path.stem not in TABLES:
-        raise BadFileError(f"{path}: no table is called {path.stem!r}.{suggestion(path.stem, TABLES)}")
-    try:
-        return TABLES[path.stem], pq.read_table(path)
-    except (pa.ArrowException, OSError) as error:
-        raise BadFileError(f"{path} is not a readable Parquet file: {error}") from None
+@dataclass(frozen=True)
+class Imported:
+    tables: list[lake.Stored]
+    notes: list[str]
+    """What was dropped, assumed or left unconfirmed."""
 
 
 def _checked(home: Home, table: Table, files: list[Loaded], calendar: Calendar, now: datetime) -> pa.Table:
@@ -49,33 +39,59 @@ def _checked(home: Home, table: Table, files: list[Loaded], calendar: Calendar, 
 
     def locate(position: int) -> str:
         file = bisect_right(starts, position) - 1
-        return f"{files[file].path}, row {position - starts[file] + 1}"
+        return files[file].locate(position - starts[file])
 
     rows = pa.concat_tables([each.rows for each in files])
     with quarantining(home, table, rows, now):
         return check(table, rows, calendar, now, locate)
 
 
+def _confirm_listings(home: Home, loading: Loading, now: datetime) -> None:
+    bars = [file for file in loading.files if file.layout.table is BARS]
+    # The latest first, so that of two copies of one day the repeat is blamed.
+    for each in sorted(loading.undated, key=lambda each: each.day, reverse=True):
+        others = pa.concat_tables([each.file.rows.slice(0, 0), *(file.rows for file in bars if file is not each.file)])
+        doubt = listings.confirm(each, others, home, loading.calendar, now, date_given=bool(loading.options.day))
+        if doubt:
+            loading.notes.append(f"{each.file.path.name}: {doubt}.")
+    if provisional := sum(each.provisional for each in loading.undated):
+        loading.notes.append(
+            f"{provisional} file(s) saved on their own day are provisional: volumes grow until evening."
+        )
+
+
 def import_files(
-    home: Home, paths: Sequence[Path], calendar: Calendar, now: datetime, report: Callable[[str], None] = lambda _: None
-) -> list[lake.Stored]:
-    loaded: dict[Table, list[Loaded]] = {}
-    for path in _files(paths):
-        report(f"Reading {path.name}")
-        table, rows = _load(path)
-        try:
-            with quarantining(home, table, rows, now):
-                loaded.setdefault(table, []).append(Loaded(path, conform(table, rows)))
-        except QualityError as error:
-            raise QualityError(f"{path}: {error}") from None
+    home: Home,
+    paths: Sequence[Path],
+    calendar: Calendar,
+    now: datetime,
+    report: Callable[[str], None] = lambda _: None,
+    options: Options | None = None,
+) -> Imported:
+    check_format(home)
+    loading = Loading(calendar, options or Options())
+    loading.read(paths, report)
+    _confirm_listings(home, loading, now)
+    merges = {part: _MERGES[part](Stocks(home), sheets) for part, sheets in loading.book.items()}
     good = {}
-    for table, files in loaded.items():
+    for table in dict.fromkeys(file.layout.table for file in loading.files):
         report(f"Checking {table.name}")
-        good[table] = _checked(home, table, files, calendar, now)
+        good[table] = _checked(
+            home, table, [each for each in loading.files if each.layout.table is table], calendar, now
+        )
     report("Storing")
     stored = [
         lake.append(home, table, rows, source="import", fetched_at=now, calendar=calendar)
         for table, rows in good.items()
     ]
+    if corrected := sum(each.corrected for each in stored):
+        loading.notes.append(
+            f"{corrected:,} rows differ from those stored and were kept as corrections. Only runs with a cutoff "
+            "after now see them: a replay of an earlier day still reads the old values."
+        )
     ensure_published(home)
-    return stored
+    for part, merge in merges.items():
+        merge.file.save()
+        stored.append(lake.Stored(part, merge.new, merge.changed, merge.unchanged))
+        loading.notes += merge.notes
+    return Imported(stored, loading.notes)

@@ -9,7 +9,8 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -35,6 +36,7 @@ _BRACKETED = re.compile(r"[(\[].*?[)\]]")
 _SCALED = re.compile(rf"(?:^|[(\[]|단위|\bunits?\b|\bin\b)[^()\[\]]{{0,20}}?{SCALED_UNIT}", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def heading_key(heading: str) -> str:
     """Without case, spacing, punctuation or a unit in brackets."""
     return re.sub(r"[\W_]", "", _BRACKETED.sub("", unicodedata.normalize("NFKC", heading).casefold()))
@@ -57,14 +59,26 @@ def find_columns(cells: Sequence[str], headings: Headings) -> dict[str, int]:
     return {field: positions[0] for field, positions in found.items() if positions}
 
 
+def unused_headings(header: Header) -> list[str]:
+    return [cell for n, cell in enumerate(header.cells) if cell.strip() and n not in header.columns.values()]
+
+
+def check_spelling(label: str, header: Header, headings: Headings) -> None:
+    """Other columns are ignored, but a misspelt one would lose its values unnoticed."""
+    absent = {heading_key(field): field for field in headings if field not in header.columns}
+    for cell in unused_headings(header):
+        if meant := get_close_matches(heading_key(cell), absent, n=1, cutoff=0.75):
+            raise BadFileError(f"{label}: unknown column {cell!r}. Did you mean {absent[meant[0]]!r}? Rename it.")
+
+
 def check_header(label: str, header: Header) -> None:
     keys = [heading_key(cell) for cell in header.cells]
     for position in header.columns.values():
         heading = header.cells[position]
         if keys.count(keys[position]) > 1:
             raise BadFileError(f"{label}: two columns are headed {heading!r}. Remove or rename one.")
-        if _SCALED.search(heading):
-            raise BadFileError(f"{label}: {heading!r} is in a larger unit. Save amounts in won and shares.")
+        if _SCALED.search(heading) or "%" in heading:
+            raise BadFileError(f"{label}: {heading!r} is in another unit. Save amounts in won and shares.")
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,17 @@
+"""`sihwang init`."""
+
+import typer
+
+from schemas.home import Home
+from sihwang.terminal import say
+
+app = typer.Typer()
+
+
+@app.command()
+def init() -> None:
+    """Write a commented settings file and the files that you edit. Existing ones are left alone."""
+    from tasks.book.templates import initialise
+
+    for path, written in initialise(Home.locate()).items():
+        say(f"{'Wrote' if written else 'Kept '} {path}")
