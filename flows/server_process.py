@@ -1,4 +1,4 @@
-"""The process that serves Prefect's API for `flows.server`. It prints a line when ready, and ends when its input does."""
+"""The process that serves Prefect for `flows.server`. It prints a line when ready, and ends when its input does."""
 
 import asyncio
 import gc

@@ -18,6 +18,9 @@ QUIET_CLIENT = {
     "PREFECT_SERVER_EPHEMERAL_ENABLED": "false",
     "PREFECT_RESULTS_PERSIST_BY_DEFAULT": "false",
     "PREFECT_TASKS_DEFAULT_PERSIST_RESULT": "false",
+    # Another project's prefect.toml in the working folder must not repeat our work.
+    "PREFECT_TASKS_DEFAULT_RETRIES": "0",
+    "PREFECT_FLOWS_DEFAULT_RETRIES": "0",
 }
 
 _EVERY_SERVER = {

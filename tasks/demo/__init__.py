@@ -1,0 +1,1 @@
+"""A generated market with fictional names, for the demo, the tests and the benchmarks."""

@@ -1,0 +1,145 @@
+"""The generated market's filings, headlines and insider trades."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+
+from schemas.calendar import HOUR, Calendar, in_seoul
+from schemas.user_book import US_TO_KOREA
+from tasks.demo.companies import Companies
+from tasks.demo.sectors import SECTORS
+from tasks.demo.statements import Statements
+from tasks.demo.stories import CAST, STOCK_OF, STORIES, US_SHOCKS_PCT, Filing
+from tasks.demo.tape import Tape
+
+_PUBLISHERS = ("가상경제", "모의일보", "데모뉴스")
+_MOVER_PCT = 8
+_FILINGS_A_DAY = 0.004
+_INSIDER_TRADES_A_DAY = 0.002
+# Kind, title, and the range of its size in percent.
+_ROUTINE = (
+    ("contract", "단일판매ㆍ공급계약체결", (3, 16)),
+    ("contract", "단일판매ㆍ공급계약체결(자율공시)", (1, 5)),
+    ("buyback", "주요사항보고서(자기주식취득결정)", None),
+    ("mou", "기타경영사항(업무협약 체결)", None),
+    ("dilution", "주요사항보고서(전환사채권발행결정)", (2, 12)),
+    ("other", "기업설명회(IR)개최", None),
+)
+_HEADLINES = {
+    "contract": "{name}, {amount:,.0f}억원 규모 공급계약 체결",
+    "contract_cancelled": "{name}, {amount:,.0f}억원 규모 공급계약 해지",
+    "approval": "{name}, 주력 제품 품목허가 받아",
+    "policy": "{name}, 정부 {theme} 육성 과제에 선정",
+    "mou": "{name}, {theme} 사업 업무협약 체결",
+    "buyback": "{name}, 자사주 매입 결정",
+    "dilution": "{name}, 신주 발행으로 자금 조달",
+    "audit_opinion": "{name}, 감사의견 거절로 상장폐지 사유 발생",
+    "embezzlement": "{name}, 횡령 혐의 발생으로 거래정지",
+    "unfaithful_disclosure": "{name}, 불성실공시법인 지정",
+}
+_Headline = tuple[datetime, int, str]
+
+
+def _scattered(rng: np.random.Generator, tape: Tape, daily_chance: float) -> list[list[int]]:
+    """Days, counted back from the end, and stocks. The planted stocks are left alone."""
+    happens = rng.random(tape.close.shape) < daily_chance
+    happens[:, : len(CAST)] = False
+    return list((np.argwhere(happens) - [len(tape.days), 0]).tolist())
+
+
+def _filings(rng: np.random.Generator, tape: Tape) -> Iterator[tuple[int, Filing]]:
+    for role, part in CAST.items():
+        yield from ((STOCK_OF[role], filing) for filing in part.filings)
+    for day, stock in _scattered(rng, tape, _FILINGS_A_DAY):
+        kind, title, sizes = _ROUTINE[rng.integers(len(_ROUTINE))]
+        yield stock, Filing(day, rng.integers(32, 76) / 4, kind, title, sizes and round(rng.uniform(*sizes), 1))
+
+
+def filings_and_news(
+    rng: np.random.Generator, calendar: Calendar, companies: Companies, tape: Tape, statements: Statements
+) -> tuple[pa.Table, pa.Table]:
+    filings, headlines = [], [*_market_headlines(calendar, companies, tape), *_jump_headlines(companies, statements)]
+    for number, (stock, filing) in enumerate(_filings(rng, tape)):
+        day = tape.days[filing.day]
+        filed_at = in_seoul(day) + HOUR * filing.hour
+        amount_krw = None
+        if filing.size_pct and filing.kind.startswith("contract"):
+            amount_krw = int(round(statements.yearly_revenue_krw[stock] * filing.size_pct / 100, -6))
+        filings.append(
+            {
+                "filed_on": day,
+                "filed_at": filed_at,
+                "code": companies.codes[stock],
+                "receipt_no": f"{day:%Y%m%d}{number:06d}",
+                "title": filing.title,
+                "kind": filing.kind,
+                "amount_krw": amount_krw,
+                "size_pct": filing.size_pct,
+            }
+        )
+        if template := _HEADLINES.get(filing.kind):
+            theme = SECTORS[companies.sector[stock]].theme
+            title = template.format(name=companies.names[stock], theme=theme, amount=(amount_krw or 0) / 1e8)
+            headlines.append((filed_at + timedelta(minutes=12), stock, title))
+    return pa.Table.from_pylist(filings), _news_rows(companies, headlines)
+
+
+def _jump_headlines(companies: Companies, statements: Statements) -> Iterator[_Headline]:
+    for stock, filed_on, growth_pct in statements.jumps:
+        yield in_seoul(filed_on, 21), stock, f"{companies.names[stock]}, 분기 영업이익 {growth_pct:.0f}% 증가"
+
+
+def _market_headlines(calendar: Calendar, companies: Companies, tape: Tape) -> Iterator[_Headline]:
+    change_pct = 100 * (tape.close / tape.base_price - 1)
+    for day, stock in np.argwhere((np.abs(change_pct) >= _MOVER_PCT) & tape.listed).tolist():
+        move = f"{abs(change_pct[day, stock]):.1f}% {'상승' if change_pct[day, stock] > 0 else '하락'}"
+        title = f"[특징주] {SECTORS[companies.sector[stock]].theme} 관련주 {companies.names[stock]}, {move} 마감"
+        yield calendar.closes_at(tape.days[day]) + timedelta(minutes=15), stock, title
+    for (symbol, day), shock_pct in US_SHOCKS_PCT.items():
+        for number, sector in enumerate(SECTORS):
+            if sector.theme.startswith(US_TO_KOREA[symbol]):
+                stock = int(np.argmax(companies.cap_krw * (companies.sector == number)))
+                mood = "강세" if shock_pct > 0 else "약세"
+                title = f"간밤 미국 {symbol} {mood}, {companies.names[stock]} 등 {sector.theme} 주목"
+                yield in_seoul(tape.days[day], 6, 40), stock, title
+
+
+def _news_rows(companies: Companies, headlines: list[_Headline]) -> pa.Table:
+    firsts = {title: (published_at, stock) for published_at, stock, title in sorted(headlines, reverse=True)}
+    times = pa.array([published_at for published_at, _ in firsts.values()])
+    return pa.table(
+        {
+            "first_seen_at": times,
+            "published_at": times,
+            "code": [companies.codes[stock] for _, stock in firsts.values()],
+            "title": list(firsts),
+            "publisher": [_PUBLISHERS[number % len(_PUBLISHERS)] for number in range(len(firsts))],
+            "url": [f"https://news.example/{number}" for number in range(len(firsts))],
+        }
+    )
+
+
+def insider_trades(rng: np.random.Generator, companies: Companies, tape: Tape, us_stocks: list[str]) -> pa.Table:
+    trades: list[tuple[date, str, int]] = [
+        (tape.days[day], companies.codes[stock], int(rng.choice([-1, 1]) * rng.integers(5, 200) * 100))
+        for day, stock in _scattered(rng, tape, _INSIDER_TRADES_A_DAY)
+    ]
+    trades += [
+        (tape.days[STORIES[role].day - 2], companies.codes[STOCK_OF[role]], 12_000) for role in ("held", "last_go")
+    ]
+    trades += [
+        (tape.days[-int(rng.integers(2, 60))], symbol, int(rng.choice([-1, -1, 1]) * rng.integers(10, 500) * 100))
+        for symbol in us_stocks
+    ]
+    filed_on, symbols, changes = zip(*trades, strict=True)
+    return pa.table(
+        {
+            "filed_on": filed_on,
+            "symbol": symbols,
+            "insider": [f"임원 {'ABC'[number % 3]}" for number in range(len(trades))],
+            "position": [("대표이사", "부사장", "사외이사")[number % 3] for number in range(len(trades))],
+            "change_shares": changes,
+        }
+    )
