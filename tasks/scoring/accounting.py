@@ -54,6 +54,11 @@ class Outcome:
         return np.concatenate([np.ones((*growth.shape[:-1], 1)), growth], axis=-1)
 
     @property
+    def curve_pct(self) -> list[float]:
+        """One player's cumulative return at each price, for a chart."""
+        return [float(each) for each in (self.curve - 1) * 100]
+
+    @property
     def totals_pct(self) -> Floats:
         """Each player's cumulative return."""
         return np.asarray((np.prod(1 + self.returns, axis=-1) - 1) * 100)

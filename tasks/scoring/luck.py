@@ -1,4 +1,4 @@
-"""Players with no skill, who pay the same fees. Each draws short, flat or long once a day."""
+"""Players with no skill, who pay the same fees. Each draws short, flat or long afresh, at a pace of their own."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -15,6 +15,8 @@ PLAYERS = 20_000
 SEED = 0
 STANCES = np.array([-1.0, 0.0, 1.0])
 _FLAT = 1
+PACES_DAYS = (1, 5, 20)
+"""Mean days between draws. Were all players daily, their fees would sink the line until doing nothing beat it."""
 BLOCK_DAYS = 5
 LEAST_HISTORY_DAYS = 60
 _CELLS_AT_ONCE = 500_000
@@ -26,9 +28,16 @@ def _groups(players: int, cells_each: int) -> Iterator[int]:
     return (min(size, players - done) for done in range(0, players, size))
 
 
+def _draws_afresh(random: np.random.Generator, players: int, days: int) -> NDArray[np.bool_]:
+    afresh = np.asarray(random.random((players, days), np.float32) < 1 / random.choice(PACES_DAYS, (players, 1)))
+    afresh[:, 0] = True
+    return afresh
+
+
 def draw_stances(random: np.random.Generator, players: int, days: int) -> NDArray[np.int32]:
-    """Indices into STANCES, a row per player."""
-    return random.integers(len(STANCES), size=(players, days), dtype=np.int32)
+    """Indices into STANCES, a row per player and a column per day."""
+    last_draw = np.maximum.accumulate(_draws_afresh(random, players, days) * np.arange(days), axis=1)
+    return np.take_along_axis(random.integers(len(STANCES), size=(players, days), dtype=np.int32), last_draw, axis=1)
 
 
 def luck_on_path(
@@ -79,11 +88,12 @@ def luck_by_bootstrap(
 
 
 def luck_of_allocators(prices: ArrayLike, costs: FeeRates = FREE, *, players: int = PLAYERS, seed: int = SEED) -> Luck:
-    """For portfolios. At each price a player spreads the capital at random over the assets and cash."""
+    """For portfolios. At each draw a player spreads the capital at random over the assets and cash."""
     closes = valid_prices(prices, 2)
     bars, assets = closes.shape
     random, totals = np.random.default_rng(seed), []
     for size in _groups(players, closes.size):
         weights = random.dirichlet(np.ones(assets + 1), size=(size, bars))[..., :assets]
+        weights[~_draws_afresh(random, size, bars)] = np.nan
         totals.append(score_portfolio(closes, weights, costs).totals_pct)
     return Luck.among(np.concatenate(totals))

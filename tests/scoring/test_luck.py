@@ -32,10 +32,28 @@ def test_random_players_earn_what_the_scorer_gives_their_positions():
 def test_players_with_no_skill_beat_the_line_one_time_in_twenty(drift):
     prices = walk(len(DAY_OF_BAR), drift)
     luck = luck_on_path(prices, FEE, DAY_OF_BAR)
-    strangers = hourly(np.random.default_rng(77).choice([-1, 0, 1], (4000, DAYS)))
+    random, stances = np.random.default_rng(77), np.zeros((4000, DAYS))
+    for day in range(DAYS):
+        stays = (random.random(4000) > 1 / np.resize([1, 5, 20], 4000)) & (day > 0)
+        stances[:, day] = np.where(stays, stances[:, day - 1], random.choice([-1, 0, 1], 4000))
+    strangers = hourly(stances)
     totals = score_positions(prices, strangers, FEE).totals_pct
     assert (totals > luck.line_pct).mean() == pytest.approx(0.05, abs=0.012)
     assert luck.score(np.median(totals)) == pytest.approx(0.30, abs=0.03)
+
+
+def test_heavy_fees_do_not_make_doing_nothing_a_skill():
+    assert not luck_on_path(walk(500, spread=0.015), FeeRates(0.00115, 0.00315)).is_beaten_by(0)
+
+
+@pytest.mark.parametrize("days_held", [1, 5, 20])
+def test_no_pace_of_guessing_beats_the_line_much_more_than_one_time_in_twenty(days_held):
+    guesses = np.repeat(np.random.default_rng(8).choice([-1, 0, 1], (300, 120 // days_held)), days_held, axis=1)
+    beaten = [
+        score_positions(prices, guesses, FEE).totals_pct > luck_on_path(prices, FEE, players=2000).line_pct
+        for prices in walk((120, 100), spread=0.025).T
+    ]
+    assert 0.03 < np.mean(beaten) < 0.07
 
 
 def test_same_seed_gives_the_same_line_and_fees_lower_it():
@@ -69,5 +87,7 @@ def test_bootstrap_refuses_a_short_past():
 def test_allocators_with_no_skill_beat_their_line_one_time_in_twenty():
     prices = walk((20, 4), spread=0.02)
     draws = np.random.default_rng(3).exponential(size=(4000, 20, 5))
+    stays = np.random.default_rng(4).random((4000, 19)) > 1 / np.resize([1, 5, 20], (4000, 1))
+    draws[:, 1:][stays] = np.nan
     totals = score_portfolio(prices, (draws / draws.sum(axis=2, keepdims=True))[..., 1:], FEE).totals_pct
     assert (totals > luck_of_allocators(prices, FEE).line_pct).mean() == pytest.approx(0.05, abs=0.012)

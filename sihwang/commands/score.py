@@ -1,0 +1,82 @@
+"""`sihwang score`."""
+
+from dataclasses import asdict, fields
+from datetime import date
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from schemas.home import Home
+from sihwang.terminal import JsonFlag, OfflineFlag, now, parse_date, print_json, print_table, say, warn
+
+if TYPE_CHECKING:
+    from tasks.scoring.replay import Replay, RuleResult
+
+app = typer.Typer()
+score = typer.Typer(help="Tell skill from luck.", no_args_is_help=True)
+app.add_typer(score, name="score")
+
+FromOption = Annotated[date | None, typer.Option("--from", parser=parse_date, metavar="D", help="The first day.")]
+ToOption = Annotated[date | None, typer.Option("--to", parser=parse_date, metavar="D", help="The last day.")]
+
+
+def figure(value: float | None, form: str = "+.2f") -> str:
+    return "-" if value is None else format(value, form)
+
+
+def _rule_row(result: "RuleResult", luck_line_pct: float) -> dict[str, Any]:
+    from tasks.scoring.metrics import Metrics
+
+    done = result.performance
+    metrics = asdict(done.metrics) if done else dict.fromkeys(field.name for field in fields(Metrics))
+    others = {name: getattr(done, name, None) for name in ("fees_pct", "score", "beats_luck", "position")}
+    return {"rule": result.rule, **metrics, **others, "luck_line_pct": luck_line_pct, "note": result.note}
+
+
+def _print_rules(replay: "Replay", rows: list[dict[str, Any]]) -> None:
+    columns = {
+        "return %": ("return_pct", "+.2f"),
+        "turnover": ("turnover", ".1f"),
+        "fees %": ("fees_pct", ".2f"),
+        "Sharpe": ("sharpe", "+.2f"),
+        "drawdown %": ("max_drawdown_pct", ".1f"),
+        "score": ("score", ".2f"),
+    }
+    ranked = sorted((row for row in rows if row["note"] is None), key=lambda row: -row["return_pct"])
+    cells = [(row["rule"], *(figure(row[name], form) for name, form in columns.values())) for row in ranked]
+    print_table(("rule", *columns), cells, f"{replay.symbol}, from the close of {replay.days[0]} to {replay.days[-1]}")
+    above = ", ".join(row["rule"] for row in ranked if row["beats_luck"]) or "none"
+    say(f"Luck line: {replay.luck_line_pct:+.2f}%. Above it: {above}. One random player in twenty gets there too.")
+    say("This replays the past. It is no forecast.")
+
+
+@score.command()
+def rules(
+    symbol: Annotated[str, typer.Argument(help="A Yahoo symbol, a Korean code, KOSPI, KOSDAQ or KOSPI200.")],
+    first: FromOption = None,
+    last: ToOption = None,
+    fee_pct: Annotated[float | None, typer.Option(help="The fee a side, in percent, in place of the usual.")] = None,
+    offline: OfflineFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Replay 13 textbook rules, their ensemble and a random player, net of costs. By default, the year so far."""
+    from schemas.rules import load_rules
+    from schemas.settings import load_settings
+    from tasks.scoring.prices import tidy_symbol
+    from tasks.scoring.replay import replay_rules
+    from warehouse.as_of import History
+
+    home, symbol = Home.locate(), tidy_symbol(symbol)
+    settings = load_settings(home)
+    view = History(home, settings.calendar.build()).as_of(now())
+    replay = replay_rules(view, symbol, first, last, load_rules(home, settings.rules).tracking, fee_pct)
+    rows = [_rule_row(result, replay.luck_line_pct) for result in replay.results]
+    if as_json:
+        print_json(rows)
+    else:
+        _print_rules(replay, rows)
+    if replay.halted_days:
+        warn(f"{symbol} did not trade on {replay.halted_days} of these days, so no position changed on them.")
+    for result in replay.results:
+        if result.note:
+            warn(f"Not scored: {result.rule} {result.note}.")

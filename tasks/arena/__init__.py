@@ -1,0 +1,1 @@
+"""A contest of positions, scored on prices that did not exist when they were submitted."""

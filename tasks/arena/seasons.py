@@ -1,0 +1,68 @@
+"""Seasons. Once created, one never changes, so nobody's rules move under them."""
+
+import json
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+from pydantic import ValidationError
+
+from schemas.arena import DEFAULT_ASSETS, DEFAULT_DAYS, Season
+from schemas.errors import UsageError, first_problem, suggestion
+from schemas.home import Home
+from tasks.scoring.prices import tidy_symbol, usual_fee_pct
+from warehouse import readers
+from warehouse.database import opened
+
+
+def _asset(given: str) -> dict[str, object]:
+    name, _, fee_pct = given.partition(":")
+    symbol = tidy_symbol(name)
+    return {"symbol": symbol, "fee_pct": fee_pct.removesuffix("%") or usual_fee_pct(symbol)}
+
+
+def create_season(
+    home: Home, name: str, first: date | None, last: date | None, assets: Sequence[str], now: datetime
+) -> Season:
+    """An asset is SYMBOL or SYMBOL:FEE_PCT. By default: from today, for 122 days, on the four usual assets."""
+    today = now.astimezone(UTC).date()
+    first = first or today
+    last = last or first + min(timedelta(days=DEFAULT_DAYS - 1), date.max - first)
+    given = {"name": name, "first": first, "last": last, "assets": [_asset(each) for each in assets or DEFAULT_ASSETS]}
+    try:
+        season = Season.model_validate(given)
+    except ValidationError as error:
+        raise UsageError(f"Bad season: {first_problem(error)}.") from None
+    listed = json.dumps([asset.model_dump() for asset in season.assets])
+    with opened(home) as database:
+        if database.select("FROM arena_seasons WHERE name = ?", name):
+            raise UsageError(f"There is already a season {name!r}, and a season never changes. Choose another name.")
+        row = {"date": today, "name": name, "first_day": first, "last_day": last, "assets": listed}
+        database.insert("arena_seasons", [row])
+    return season
+
+
+def season_from_row(row: dict[str, Any]) -> Season:
+    return Season(name=row["name"], first=row["first_day"], last=row["last_day"], assets=json.loads(row["assets"]))
+
+
+def seasons(home: Home) -> list[Season]:
+    """Earliest first."""
+    return [season_from_row(row) for row in readers.query(home, "FROM arena_seasons ORDER BY first_day, name")]
+
+
+def find_season(home: Home, name: str | None, now: datetime) -> Season:
+    """With no name: the one that is running, else the next to open, else the last to have closed."""
+    known = {season.name: season for season in seasons(home)}
+    if not known:
+        raise UsageError("There is no season yet. The organiser opens one with `sihwang arena create NAME`.")
+    if name is not None:
+        if name not in known:
+            hint = suggestion(name[:40], known)
+            raise UsageError(f"There is no season {name[:40]!r}.{hint} Choose from: {', '.join(known)}.")
+        return known[name]
+    running = [season for season in known.values() if season.phase(now) == "running"]
+    if len(running) > 1:
+        raise UsageError(f"Several seasons are running. Name one: {', '.join(season.name for season in running)}.")
+    upcoming = [season for season in known.values() if season.phase(now) == "upcoming"]
+    return next(iter(running + upcoming), max(known.values(), key=lambda season: season.last))
