@@ -60,8 +60,14 @@ class NotifySettings(Strict):
 class SourceSettings(Strict):
     deadline_seconds: float = Field(900, gt=0)
     """How long a run waits for its sources."""
+    timeout_seconds: float = Field(20, gt=0)
+    """How long one request may take. A file of history gets ten times this."""
+    retry_seconds: float = Field(1, ge=0)
+    """The wait before a failed request is sent again. It doubles for the third and last try."""
     disabled: tuple[str, ...] = ()
-    """Sources never to contact."""
+    """Sources never to contact, by the names that `sihwang doctor` prints."""
+    requests_per_second: dict[str, float] = {}
+    """Another rate limit for a source, such as {naver = 2}."""
     base_urls: dict[str, str] = {}
     """Another address for a host, such as a mirror: {"stock.naver.com" = "http://127.0.0.1:8000"}."""
 

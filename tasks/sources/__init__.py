@@ -1,0 +1,1 @@
+"""Live data: an adapter for each service, and a plan for each table."""

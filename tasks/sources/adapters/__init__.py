@@ -1,0 +1,1 @@
+"""One module per service: its addresses and shapes, turned into rows of our tables."""

@@ -1,0 +1,99 @@
+"""OpenDART: its envelope, its company codes, and insiders' reports."""
+
+import io
+import json
+import zipfile
+from datetime import date
+from xml.etree import ElementTree
+
+import pyarrow as pa
+
+from schemas.tables.korea import INSIDER_TRADES
+from tasks.sources.reading import Json, day_of, integer_or_none, is_blank, rows_of, some
+from tasks.sources.services import DART
+from tasks.sources.session import Session
+from tasks.sources.web import SourceError
+from warehouse.files import write_text
+
+_API = "https://opendart.fss.or.kr/api/"
+_OK, _NO_DATA = "000", "013"
+_FINAL_REFUSALS = {
+    "010": "the key was refused: it is not registered",
+    "011": "the key was refused: it is suspended",
+    "012": "the key was refused from this IP address",
+    "901": "the key was refused: its account has expired",
+    "020": "blocked: the day's quota is used up",
+    "800": "closed for maintenance",
+}
+_MAX_UNZIPPED_BYTES = 200_000_000
+_CODES_KEPT_DAYS = 7
+
+
+def _failure(session: Session, status: str | None) -> SourceError:
+    if status in _FINAL_REFUSALS:
+        return session.web.stop(DART, f"{_FINAL_REFUSALS[status]} (status {status})")
+    return SourceError(f"an error inside the answer (status {status})")
+
+
+def call(session: Session, path: str, **query: object) -> Json | None:
+    """None when DART says that it has no such data, which is normal."""
+    body: Json = session.web.json(DART, f"{_API}{path}.json", {"crtfc_key": session.secret("dart_api_key"), **query})
+    if body["status"] not in (_OK, _NO_DATA):
+        raise _failure(session, body["status"])
+    return body if body["status"] == _OK else None
+
+
+def rows(session: Session, path: str, **query: object) -> list[Json]:
+    body = call(session, path, **query)
+    return some(body["list"]) if body else []
+
+
+def _download_codes(session: Session) -> dict[str, str]:
+    body = session.web.get(DART, f"{_API}corpCode.xml", {"crtfc_key": session.secret("dart_api_key")}, large=True)
+    if not zipfile.is_zipfile(io.BytesIO(body)):
+        raise _failure(session, ElementTree.fromstring(body).findtext("status"))
+    codes = {}
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        member = archive.infolist()[0]
+        if member.file_size > _MAX_UNZIPPED_BYTES:
+            raise SourceError(f"the list of companies is larger than {_MAX_UNZIPPED_BYTES // 1_000_000} MB")
+        for _, element in ElementTree.iterparse(archive.open(member)):
+            if element.tag == "list":
+                if code := element.findtext("stock_code", "").strip():
+                    codes[code] = element.findtext("corp_code", "")
+                element.clear()
+    if not codes:
+        raise SourceError("no listed company in its list of companies")
+    return codes
+
+
+def _codes(session: Session) -> dict[str, str]:
+    path = session.home.cache / "dart-companies.json"
+    kept = json.loads(path.read_text(encoding="utf-8")) if path.exists() else None
+    if not kept or (session.today - date.fromisoformat(kept["date"])).days >= _CODES_KEPT_DAYS:
+        kept = {"date": session.today.isoformat(), "codes": _download_codes(session)}
+        write_text(path, json.dumps(kept))
+    return dict(kept["codes"])
+
+
+def corp_code(session: Session, code: str) -> str:
+    """A preferred share has its common stock's company."""
+    codes = session.once("dart codes", lambda: _codes(session))
+    if found := codes.get(code) or codes.get(f"{code[:5]}0"):
+        return found
+    raise SourceError("not in its list of companies")
+
+
+def insider_trades(session: Session, code: str) -> pa.Table:
+    changes = (
+        {
+            "filed_on": day_of(row["rcept_dt"]),
+            "symbol": code,
+            "insider": row["repror"],
+            "position": None if is_blank(row["isu_exctv_ofcps"]) else row["isu_exctv_ofcps"],
+            "change_shares": integer_or_none(row["sp_stock_lmp_irds_cnt"]),
+        }
+        for row in rows(session, "elestock", corp_code=corp_code(session, code))
+    )
+    distinct = {tuple(each[name] for name in INSIDER_TRADES.key): each for each in changes if each["change_shares"]}
+    return rows_of(INSIDER_TRADES, distinct.values())

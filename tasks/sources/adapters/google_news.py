@@ -1,0 +1,43 @@
+"""Google News' RSS search: headlines only, about a hundred a search."""
+
+import io
+from datetime import UTC, datetime
+
+import feedparser
+import pyarrow as pa
+
+from schemas.tables.korea import NEWS
+from tasks.sources.reading import rows_of
+from tasks.sources.services import GOOGLE_NEWS
+from tasks.sources.session import Session
+from tasks.sources.web import SourceError
+
+# Many names are ordinary words (대상, 전방), so the story must also be about a business.
+_ABOUT_BUSINESS = "(주가 OR 특징주 OR 공시 OR 실적 OR 수주 OR 계약 OR 투자)"
+
+
+def parse(body: bytes, code: str, now: datetime) -> pa.Table:
+    feed = feedparser.parse(io.BytesIO(body), sanitize_html=False, resolve_relative_uris=False)
+    if feed.bozo or not feed.get("version"):
+        raise SourceError("not a whole RSS feed")
+    headlines = []
+    for entry in feed.entries:
+        publisher, published = entry.get("source", {}).get("title"), entry.get("published_parsed")
+        headlines.append(
+            {
+                "first_seen_at": now,
+                "published_at": published and datetime(*published[:6]).replace(tzinfo=UTC),  # noqa: DTZ001
+                "code": code,
+                "title": entry.title.removesuffix(f" - {publisher}"),
+                "publisher": publisher,
+                "url": entry.get("link"),
+            }
+        )
+    return rows_of(NEWS, headlines)
+
+
+def news(session: Session, code: str, name: str, period: str) -> pa.Table:
+    """`period` is in the search's own words: `when:2d`, or `after:2026-05-01 before:2026-05-15`."""
+    phrase = name.replace('"', " ")
+    query = {"q": f'"{phrase}" {_ABOUT_BUSINESS} {period}', "hl": "ko", "gl": "KR", "ceid": "KR:ko"}
+    return parse(session.web.get(GOOGLE_NEWS, "https://news.google.com/rss/search", query), code, session.clock())

@@ -1,0 +1,177 @@
+"""Naver's indices, flows, program trading, futures, themes and headlines."""
+
+import html
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date, datetime
+from typing import Any
+
+import pyarrow as pa
+
+from schemas.calendar import SEOUL
+from schemas.tables.korea import FUTURES_BASIS, INDICES, MARKET_FLOWS, NEWS, PROGRAM_TRADING, STOCK_FLOWS, THEMES
+from tasks.sources.adapters.naver_listing import API
+from tasks.sources.reading import Json, by_day, day_of, integer, is_blank, listed, number, pages, rows_of, some
+from tasks.sources.services import NAVER
+from tasks.sources.session import Session
+from tasks.sources.source import Answers, all_of
+from tasks.sources.web import SourceError
+from warehouse.panel import COMPLETE_SHARE
+
+_MOBILE = "https://m.stock.naver.com/api"
+_PAGE = 200
+_MARKET_PAGE = 100
+_MOBILE_PAGE = 30
+_THEIR_NAMES = {"KOSPI200": "KPI200", "K200_FUTURES": "FUT"}
+_INVESTORS = {
+    "foreign_net": {"9000", "9001"},
+    "institution_net": {"1000", "2000", "3000", "3100", "4000", "5000", "6000", "7000"},
+    "individual_net": {"8000"},
+}
+
+
+def _back_to(
+    first: date, fetch: Callable[[int], Any], size: int, dated_by: str = "bizdate"
+) -> Iterator[tuple[date, Json]]:
+    """Rows come newest first."""
+    for page in pages(fetch, size, lambda row: row[dated_by]):
+        dated = [(day_of(row[dated_by]), row) for row in page]
+        yield from dated
+        if any(day <= first for day, _ in dated):
+            return
+
+
+def _market_rows(session: Session, path: str, query: Json, days: Sequence[date]) -> Iterator[tuple[date, Json]]:
+    query = {**query, "tradeType": "KRX", "bizdate": f"{days[-1]:%Y%m%d}", "pageSize": _MARKET_PAGE}
+    url = f"{API}/market/{path}"
+    return _back_to(
+        days[0], lambda page: session.web.json(NAVER, url, {**query, "startIdx": page})["content"], _MARKET_PAGE
+    )
+
+
+def index_levels(session: Session, index: str, first: date, last: date) -> pa.Table:
+    url = f"https://api.stock.naver.com/chart/domestic/index/{_THEIR_NAMES.get(index, index)}/day"
+    body = session.web.json(NAVER, url, {"startDateTime": f"{first:%Y%m%d}0000", "endDateTime": f"{last:%Y%m%d}2359"})
+    levels = (
+        {"date": day_of(row["localDate"]), "index": index}
+        | {name: number(row[f"{name}Price"]) for name in ("open", "high", "low", "close")}
+        for row in some(body)
+    )
+    return rows_of(INDICES, levels)
+
+
+def indices(index: str, session: Session, days: Sequence[date]) -> Answers[date]:
+    return by_day(index_levels(session, index, days[0], days[-1]), days)
+
+
+def index_now(session: Session, index: str) -> tuple[datetime, float, float]:
+    """When it last moved, its level, and the close before."""
+    body = session.web.json(NAVER, f"{_MOBILE}/index/{index}/basic")
+    level, change = number(body["closePrice"]), number(body["compareToPreviousClosePrice"])
+    change = -abs(change) if number(body["fluctuationsRatio"]) < 0 else change
+    return datetime.fromisoformat(body["localTradedAt"]), level, round(level - change, 2)
+
+
+def _net_amounts(row: Json) -> dict[str, int]:
+    amounts = {str(each["investorGubun"]): each["diffValue"] for each in row["netAmounts"]}
+    if not all(codes & amounts.keys() for codes in _INVESTORS.values()):
+        raise SourceError("an investor group is absent")
+    return {name: sum(integer(amounts[code]) for code in codes & amounts.keys()) for name, codes in _INVESTORS.items()}
+
+
+def market_flows(market: str, session: Session, days: Sequence[date]) -> Answers[date]:
+    unit = "contracts" if market == "K200_FUTURES" else "krw"
+    flows = (
+        {"date": day, "market": market, "unit": unit, "provisional": not session.is_settled(day), **_net_amounts(row)}
+        for day, row in _market_rows(session, "trend/daily", {"marketType": _THEIR_NAMES.get(market, market)}, days)
+    )
+    return by_day(rows_of(MARKET_FLOWS, flows), days)
+
+
+def program_trading(market: str, session: Session, days: Sequence[date]) -> Answers[date]:
+    amounts = (
+        {
+            "date": day,
+            "market": market,
+            "arbitrage_net_krw": integer(row["diffPureBuyAmt"]),
+            "non_arbitrage_net_krw": integer(row["biDiffPureBuyAmt"]),
+            "provisional": not session.is_settled(day),
+        }
+        for day, row in _market_rows(session, "trendProgram", {"krxMarketType": market, "periodType": "DAY"}, days)
+    )
+    return by_day(rows_of(PROGRAM_TRADING, amounts), days)
+
+
+def _closes(session: Session, name: str, first: date) -> dict[date, float]:
+    def page(number: int) -> Any:
+        return session.web.json(NAVER, f"{_MOBILE}/index/{name}/price", {"pageSize": _MOBILE_PAGE, "page": number + 1})
+
+    return {day: number(row["closePrice"]) for day, row in _back_to(first, page, _MOBILE_PAGE, "localTradedAt")}
+
+
+def futures_basis(index: str, session: Session, days: Sequence[date]) -> Answers[date]:
+    futures, spot = _closes(session, "FUT", days[0]), _closes(session, _THEIR_NAMES[index], days[0])
+    # The future's quote is 20 minutes late, so at 16:00 it is not yet its 15:45 close.
+    closes = (
+        {"date": day, "index": index, "futures_close": futures[day], "spot_close": spot[day]}
+        | {"provisional": not session.is_settled(day)}
+        for day in futures.keys() & spot.keys()
+    )
+    return by_day(rows_of(FUTURES_BASIS, closes), days)
+
+
+def stock_flows(session: Session, code: str, first: date) -> pa.Table:
+    def page(number: int) -> Any:
+        query = {"tradeType": "KRX", "startIdx": number, "pageSize": _PAGE}
+        return session.web.json(NAVER, f"{API}/detail/{code}/trend", query)
+
+    flows = (
+        {
+            "date": day,
+            "code": code,
+            "foreign_net_shares": integer(row["foreignerPureBuyQuant"]),
+            "institution_net_shares": integer(row["organPureBuyQuant"]),
+            "provisional": not session.is_settled(day),
+        }
+        for day, row in _back_to(first, page, _PAGE)
+        if not is_blank(row["foreignerPureBuyQuant"])
+    )
+    return rows_of(STOCK_FLOWS, flows)
+
+
+def _whole_list(session: Session, path: str, query: Json, identity: str) -> list[Json]:
+    def page(number: int) -> Any:
+        return session.web.json(NAVER, f"{API}/market/theme/{path}", {**query, "startIdx": number, "pageSize": _PAGE})
+
+    return [row for rows in pages(page, _PAGE, lambda row: row[identity]) for row in rows]
+
+
+def theme_list(session: Session) -> list[Json]:
+    return _whole_list(session, "list", {"sortType": "changeRate"}, "no")
+
+
+def themes(session: Session) -> pa.Table:
+    known = {integer(row["no"]): row for row in theme_list(session) if integer(row["totalCnt"])}
+    query = {"marketType": "ALL", "orderType": "marketSum"}
+    members = all_of(known, lambda theme: _whole_list(session, f"{theme}/stocklist", query, "itemcode"))
+    pairs = {(known[theme]["name"], row["itemcode"]) for theme, rows in members.items() for row in rows}
+    promised = sum(integer(row["totalCnt"]) for row in known.values())
+    if not pairs or len(pairs) < COMPLETE_SHARE * promised:
+        raise SourceError(f"only {len(pairs):,} of {promised:,} theme members")
+    return rows_of(THEMES, ({"date": session.today, "theme": theme, "code": code} for theme, code in pairs))
+
+
+def news(session: Session, code: str) -> pa.Table:
+    groups = listed(session.web.json(NAVER, f"{_MOBILE}/news/stock/{code}", {"pageSize": _MOBILE_PAGE, "page": 1}))
+    headlines = (
+        {
+            "first_seen_at": session.clock(),
+            "published_at": datetime.strptime(item["datetime"][:12], "%Y%m%d%H%M").replace(tzinfo=SEOUL),
+            "code": code,
+            "title": html.unescape(item.get("titleFull") or item["title"]),
+            "publisher": item["officeName"],
+            "url": item.get("mobileNewsUrl"),
+        }
+        for group in some(groups)
+        for item in group["items"]
+    )
+    return rows_of(NEWS, headlines)

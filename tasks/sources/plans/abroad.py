@@ -1,0 +1,130 @@
+"""Prices outside Korea, and the CFTC's positions."""
+
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, timedelta
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from schemas.calendar import DAY, US_CALENDAR
+from schemas.runs import Gap
+from schemas.tables.abroad import COT, GLOBAL_PRICES
+from schemas.tables.publication import FRED_SERIES
+from tasks.sources.adapters import cftc, fred, yahoo
+from tasks.sources.plans.daily import JUST_NOW
+from tasks.sources.plans.gaps import gap, some_of
+from tasks.sources.services import CFTC, FRED, YAHOO
+from tasks.sources.session import Session
+from tasks.sources.source import WHOLE, StaleError, as_a_whole, fill, part_by_part
+from tasks.sources.web import SourceError
+
+SYMBOLS = (
+    "^GSPC",
+    "^IXIC",
+    "^SOX",
+    "^DJI",
+    "^VIX",
+    "^VIX3M",
+    "KRW=X",
+    "ES=F",
+    "NQ=F",
+    "^TNX",
+    "CL=F",
+    "GC=F",
+    *sorted(FRED_SERIES),
+)
+_STAND_INS = {"DGS10": "^TNX", "DCOILWTICO": "CL=F", "^TNX": "DGS10", "CL=F": "DCOILWTICO"}
+HISTORY = timedelta(days=400)
+_COT_HISTORY = timedelta(weeks=157)
+_GRACE = timedelta(minutes=30)
+_USUAL_LAG_DAYS = {"DCOILWTICO": 7} | dict.fromkeys(FRED_SERIES - {"DCOILWTICO"}, 2)
+"""Beyond the publication rule: oil is posted weekly, and bonds have holidays that stocks do not."""
+_HOLIDAY_SLACK = timedelta(days=5)
+_BENCHMARK_CONTRACT = "S&P 500"
+
+
+def latest_due(session: Session, symbol: str, last: date) -> date:
+    """The newest close that a sound source has by now."""
+    day = US_CALENDAR.on_or_before(min(last, session.today))
+    while GLOBAL_PRICES.knowable.rule(session.calendar, day, symbol) + _GRACE > session.clock():
+        day = US_CALENDAR.shift(day, -1)
+    # Other exchanges keep other holidays, and so do currencies and bonds.
+    slack = _HOLIDAY_SLACK if "." in symbol else DAY if symbol.endswith("=X") or symbol == "^TNX" else timedelta()
+    return US_CALENDAR.on_or_before(US_CALENDAR.shift(day, -_USUAL_LAG_DAYS.get(symbol, 0)) - slack)
+
+
+def fresh(rows: pa.Table, due: date, measured_on: pa.Table | None = None) -> pa.Table:
+    latest = pc.max((rows if measured_on is None else measured_on)["date"]).as_py()
+    if latest is None:
+        raise SourceError("no rows")
+    if latest < due:
+        raise StaleError(f"a stale copy: it ends on {latest}, and {due} is due", rows)
+    return rows
+
+
+def daily_prices(session: Session, symbols: Iterable[str], first: date, last: date) -> list[str]:
+    """Bring `global_prices` up to date for Yahoo symbols and FRED series. Returns those that could not be.
+
+    A symbol that lacks anything is fetched over the whole range, in one request, since a split rewrites its past.
+    """
+    symbols = list(dict.fromkeys(symbols))
+    held = session.held(GLOBAL_PRICES, first, last, symbols)
+
+    def is_due(symbol: str) -> bool:
+        rows = held.filter(pc.equal(held["symbol"], symbol))
+        days = rows["date"].to_pylist()
+        if not days or max(days) < latest_due(session, symbol, last):
+            return True
+        if session.fetched_within(JUST_NOW, GLOBAL_PRICES, symbol):
+            return False
+        has_holes = len(days) < 0.9 * len(US_CALENDAR.days(first, max(days)))
+        may_have_more = max(days) < last and session.today - last < _HOLIDAY_SLACK
+        return bool(has_holes or may_have_more or pc.any(rows["provisional"]).as_py())
+
+    def prices(fetch: Callable[[Session, str, date, date], pa.Table], session: Session, symbol: str) -> pa.Table:
+        return fresh(fetch(session, symbol, first, last), latest_due(session, symbol, last))
+
+    due = [symbol for symbol in symbols if is_due(symbol)]
+    from_fred = [fred.first_published] if session.secret("fred_api_key") else []
+    fred_sources = [part_by_part(FRED, partial(prices, fetch)) for fetch in (*from_fred, fred.latest_revision)]
+    yahoo_sources = [part_by_part(YAHOO, partial(prices, yahoo.daily_prices))]
+    left = fill(session, GLOBAL_PRICES, yahoo_sources, [symbol for symbol in due if symbol not in FRED_SERIES])
+    left += fill(session, GLOBAL_PRICES, fred_sources, [symbol for symbol in due if symbol in FRED_SERIES])
+    newest = {
+        row["symbol"]: row["date_max"] for row in held.group_by("symbol").aggregate([("date", "max")]).to_pylist()
+    }
+    return [
+        symbol
+        for symbol in left
+        if symbol in yahoo.NIGHT_FUTURES or newest.get(symbol, date.min) < latest_due(session, symbol, last)
+    ]
+
+
+def global_prices(session: Session, first: date, last: date, extra_symbols: Iterable[str] = ()) -> list[Gap]:
+    failed = daily_prices(session, (*SYMBOLS, *extra_symbols), first - HISTORY, last)
+    lacking = [symbol for symbol in failed if _STAND_INS.get(symbol, symbol) in failed]
+    return [gap(session, GLOBAL_PRICES, some_of(lacking), lacking)] if lacking else []
+
+
+def latest_report(session: Session, by: datetime) -> date:
+    """The Tuesday of the newest report that was due by then."""
+    tuesday = by.date() - DAY * ((by.weekday() - 1) % 7)
+    while COT.knowable.rule(session.calendar, tuesday) + _GRACE > by:
+        tuesday -= 7 * DAY
+    return tuesday
+
+
+def positions(session: Session, first: date, due: date) -> pa.Table:
+    rows = cftc.positions(session, first)
+    # When Tuesday is a holiday, positions are Monday's.
+    return fresh(rows, due - DAY, rows.filter(pc.equal(rows["contract"], _BENCHMARK_CONTRACT)))
+
+
+def cot(session: Session, first: date, last: date) -> list[Gap]:
+    due = latest_report(session, min(session.clock(), session.calendar.closes_at(last)))
+    weeks = session.held(COT, first - 7 * DAY * 2, last, [_BENCHMARK_CONTRACT])["date"].to_pylist()
+    if weeks and max(weeks) >= due - DAY and min(weeks) <= first:
+        return []
+    source = as_a_whole(CFTC, lambda session: positions(session, first - _COT_HISTORY, due))
+    return [gap(session, COT, held_to=max(weeks, default=None))] if fill(session, COT, [source], [WHOLE]) else []

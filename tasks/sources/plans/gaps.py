@@ -1,0 +1,48 @@
+"""How a report's header names what could not be fetched."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from schemas.calendar import SEOUL
+from schemas.runs import Gap
+from schemas.tables.declaration import Table
+from tasks.sources.session import Session
+
+KOREAN = {
+    "bars": "종목 시세",
+    "indices": "지수",
+    "market_flows": "시장 수급",
+    "futures_basis": "선물 베이시스",
+    "program_trading": "프로그램 매매",
+    "themes": "테마 구성",
+    "companies": "기업 정보·시장경보",
+    "filings": "공시",
+    "global_prices": "해외 시세",
+    "cot": "COT 포지션",
+    "stock_flows": "종목 수급",
+    "news": "뉴스",
+    "financials": "재무제표",
+    "insider_trades": "내부자 지분 변동",
+    "checkpoints": "장중 체크포인트",
+}
+_NAMED = 3
+
+
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" 외 {len(names) - _NAMED}건" if len(names) > _NAMED else "")
+
+
+def span_of(days: Sequence[date]) -> str:
+    return f"{days[0]}" if len(days) == 1 else f"{min(days)}~{max(days)} 중 {len(days)}일"
+
+
+def gap(
+    session: Session, table: Table, what: str = "", subjects: Iterable[str] = ("",), held_to: date | None = None
+) -> Gap:
+    """`held_to` is the last day that the lake has, which may have come from an import."""
+    times = [each.fetched_at for subject in subjects for each in session.successes(table, subject)]
+    if times:
+        last_good = f"마지막 정상 수집 {max(times).astimezone(SEOUL):%Y-%m-%d %H:%M}"
+    else:
+        last_good = f"마지막 자료 {held_to}" if held_to else "정상 수집 기록 없음"
+    return Gap(table=table.name, text=f"{KOREAN[table.name]} 수집 실패{f': {what}' if what else ''} ({last_good})")

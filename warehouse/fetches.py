@@ -1,0 +1,46 @@
+"""The ledger of what each source was asked for, and how that ended."""
+
+from collections.abc import Sequence
+from datetime import date, datetime
+from typing import NamedTuple
+
+import pyarrow.parquet as pq
+
+from schemas.home import Home
+from schemas.tables.declaration import Table
+from warehouse import database
+
+
+class Fetch(NamedTuple):
+    date: date
+    """The last day of the run that asked."""
+    fetched_at: datetime
+    source: str
+    table_name: str
+    subject: str
+    """A stock, symbol or market; empty for a whole table."""
+    ok: bool
+    row_count: int
+    cause: str
+
+
+def record(home: Home, fetches: Sequence[Fetch]) -> None:
+    if fetches:
+        with database.opened(home) as ledger:
+            ledger.insert("fetches", [each._asdict() for each in fetches])
+
+
+def read(home: Home, first: date = date.min, last: date = date.max) -> list[Fetch]:
+    """Oldest first, from the published files, so it waits for no writer."""
+    months = (home.published / "fetches").glob("[0-9]*.parquet")
+    paths = [str(path) for path in months if first.isoformat()[:7] <= path.stem <= last.isoformat()[:7]]
+    if not paths:
+        return []
+    rows = pq.read_table(paths, filters=[("date", ">=", first), ("date", "<=", last)], partitioning=None)
+    return [Fetch(**row) for row in rows.sort_by("fetched_at").to_pylist()]
+
+
+def looked_for(home: Home, table: Table, first: date, last: date, cutoff: datetime) -> set[str]:
+    """The subjects that a run for one of these days had asked about, and had an answer on, by the cutoff."""
+    asked = (each for each in read(home, first, last) if each.table_name == table.name)
+    return {each.subject for each in asked if each.ok and each.fetched_at <= cutoff}
