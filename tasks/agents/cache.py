@@ -1,0 +1,25 @@
+"""Accepted answers, one file each, so that the same question is paid for once."""
+
+import hashlib
+import json
+from contextlib import suppress
+from pathlib import Path
+
+from warehouse.files import write_text
+
+
+class CachedAnswer:
+    """The place of one question's answer. The cache only saves money, so a file that fails is a miss."""
+
+    def __init__(self, folder: Path, model: str, prompt: str, schema: object) -> None:
+        digest = hashlib.sha256(json.dumps([model, prompt, schema]).encode()).hexdigest()
+        self._path = folder / digest[:2] / f"{digest[2:]}.json"
+
+    def read(self) -> str | None:
+        with suppress(OSError, UnicodeDecodeError):
+            return self._path.read_bytes().decode()
+        return None
+
+    def write(self, answer: str) -> None:
+        with suppress(OSError):
+            write_text(self._path, answer)

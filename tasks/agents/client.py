@@ -1,0 +1,154 @@
+"""One Chat Completions request, and what each kind of failure means. Importing this loads `openai`."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+import openai
+from pydantic import BaseModel, ValidationError
+
+from schemas.settings import Keys, LlmSettings
+from tasks.agents.prompting import Message
+from tasks.agents.reply import CallError, PassingError, PermanentError, Reply
+
+_OPENAI_URL = "https://api.openai.com/v1"
+_MAX_BODY_BYTES = 2_000_000
+_CONNECT_SECONDS = 5
+_NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit_exceeded|insufficient.(balance|credits)", re.I)
+_ABOUT_THIS_PROMPT = re.compile(r"context.(length|size|window)|too.long|content.(filter|policy)|invalid_prompt", re.I)
+_LIKE_A_KEY = re.compile(r"\b(sk-|Bearer )[\w*.-]{6,}")
+_SHORTEST_SECRET = 8
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message = _Message()
+    finish_reason: str | None = None
+    error: Any = None
+
+
+class _Usage(BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class _Completion(BaseModel):
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+    error: Any = None
+
+
+def _defect(choice: _Choice) -> str | None:
+    if choice.message.refusal or choice.finish_reason == "content_filter":
+        return "refusal: the model declined to answer"
+    if choice.finish_reason == "length":
+        return "cut_off: the answer reached the output limit (llm.max_output_tokens); it must be shorter"
+    return None if (choice.message.content or "").strip() else "empty: the answer has no content"
+
+
+def _host(url: str) -> str:
+    """The part of an address that is safe to print."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and url.isprintable():
+            return f"{parts.hostname}:{parts.port}" if parts.port else parts.hostname
+    raise PermanentError("The model's address is not an http(s) URL. Check llm.base_url and OPENAI_BASE_URL.")
+
+
+class Client:
+    def __init__(self, settings: LlmSettings, keys: Keys) -> None:
+        url = settings.base_url or keys.openai_base_url or _OPENAI_URL
+        self.host = _host(url)
+        self._settings = settings
+        self._key = keys.openai_api_key.get_secret_value().strip() if keys.openai_api_key else ""
+        if not self._key and self.host == _host(_OPENAI_URL):
+            raise PermanentError(
+                "llm.model is set and OPENAI_API_KEY is not. Set it, or llm.base_url for a local model."
+            )
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise PermanentError("OPENAI_API_KEY holds characters that no key has. Paste it again.")
+        # The library insists on a key, which a local server ignores. The caller bounds the whole call's time.
+        self._openai = openai.AsyncOpenAI(
+            api_key=self._key or "none",
+            base_url=url,
+            max_retries=0,
+            timeout=openai.Timeout(None, connect=_CONNECT_SECONDS),
+        )
+        self._create = self._openai.chat.completions.with_streaming_response.create
+
+    async def close(self) -> None:
+        await self._openai.close()
+
+    async def complete(self, messages: Sequence[Message], schema: dict[str, Any]) -> Reply:
+        """Raises CallError."""
+        body = bytearray()
+        try:
+            async with self._create(**self._request(messages, schema)) as response:
+                async for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > _MAX_BODY_BYTES:
+                        raise CallError(f"the reply is over {_MAX_BODY_BYTES:,} bytes")
+        except openai.APIStatusError as error:
+            raise self._failure(error.status_code, error.body, error.response.headers.get("retry-after")) from None
+        except (openai.APIConnectionError, httpx2.HTTPError):
+            raise PassingError(f"the connection to {self.host} failed") from None
+        return self._reply(body)
+
+    def _request(self, messages: Sequence[Message], schema: dict[str, Any]) -> dict[str, Any]:
+        settings = self._settings
+        body: dict[str, Any] = {settings.token_limit_field: settings.max_output_tokens}
+        if settings.temperature is not None:
+            body["temperature"] = settings.temperature
+        if settings.output_mode == "json_schema":
+            described = {"name": "answer", "strict": True, "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": described}
+        elif settings.output_mode == "json_object":
+            body["response_format"] = {"type": "json_object"}
+        return {"model": settings.model, "messages": messages, **body}
+
+    def _reply(self, body: bytearray) -> Reply:
+        try:
+            completion = _Completion.model_validate_json(body)
+        except ValidationError:
+            raise PassingError(f"{self.host} sent something other than a chat completion") from None
+        choice = completion.choices[0] if completion.choices else _Choice(error="no choices")
+        if error := completion.error or choice.error:
+            code = error.get("code") if isinstance(error, dict) else None
+            raise self._failure(code if isinstance(code, int) else 502, error)
+        usage = completion.usage or _Usage()
+        text = self._without_key(choice.message.content or choice.message.refusal or "")
+        return Reply(text, _defect(choice), max(usage.prompt_tokens or 0, 0), max(usage.completion_tokens or 0, 0))
+
+    def _without_key(self, text: str) -> str:
+        # Local servers take placeholders such as "x", which are no secret and occur in any answer.
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+    def _failure(self, status: int, body: object, retry_after: str | None = None) -> CallError:
+        whole = str(body)
+        if status == 402 or _NO_CREDIT.search(whole):
+            return PermanentError(f"The account at {self.host} is out of credit. Add credit or raise its limit.")
+        if status in (401, 403):
+            # The body is left out, since providers echo the key in it, whole or in part.
+            return PermanentError(f"{self.host} refused the key (HTTP {status}). Check OPENAI_API_KEY.")
+        message = str(body.get("message", whole)) if isinstance(body, dict) else whole
+        words = _LIKE_A_KEY.sub("[key]", self._without_key(message))[:200].split()
+        cause = f"HTTP {status}: {' '.join(filter(str.isprintable, words))}"
+        if status in (404, 405):
+            return PermanentError(f"{self.host} has no such model or path ({cause}). Check llm.model and llm.base_url.")
+        if status in (408, 409, 429) or status >= 500:
+            with suppress(ValueError):
+                return PassingError(cause, wait_seconds=max(0, float(retry_after or 0)))
+            return PassingError(cause)
+        if status == 413 or _ABOUT_THIS_PROMPT.search(whole):
+            return CallError(cause)
+        return PermanentError(
+            f"{self.host} refused the request ({cause}). Check llm.output_mode, llm.token_limit_field, "
+            "llm.max_output_tokens and llm.temperature."
+        )

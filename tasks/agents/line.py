@@ -1,0 +1,112 @@
+"""The one line to the model that a run's questions share: its limit, budgets, transport retries and breaker."""
+
+import asyncio
+import random
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from schemas.settings import Keys, LlmSettings
+from tasks.agents.prompting import Message
+from tasks.agents.reply import CallError, NotSentError, PassingError, PermanentError, Reply
+
+if TYPE_CHECKING:
+    from tasks.agents.client import Client
+
+RETRY_PAUSES_SECONDS = (0.4, 1.0, 2.0)
+# For an endpoint that reports no usage. Korean runs at about this rate.
+_CHARS_PER_TOKEN = 2
+
+
+class Line:
+    """Lives on one event loop, so its state needs no lock."""
+
+    def __init__(self, settings: LlmSettings, keys: Keys) -> None:
+        self.trouble: str | None = None
+        self._settings = settings
+        self._keys = keys
+        self._client: Client
+        self.turn = asyncio.Semaphore(settings.concurrency)
+        self._in_flight: set[asyncio.Timeout] = set()
+        self._deadline: float | None = None
+        self._tokens = 0
+        self._replies = 0
+        self._silent_failures = 0
+
+    def open(self) -> None:
+        from tasks.agents.client import Client  # Takes most of a second, which a run with no model never pays.
+
+        try:
+            self._client = Client(self._settings, self._keys)
+        except PermanentError as error:
+            self.trouble = str(error)
+
+    async def close(self) -> None:
+        if hasattr(self, "_client"):
+            await self._client.close()
+
+    async def ask(self, messages: Sequence[Message], schema: dict[str, Any]) -> Reply:
+        """Call while holding `turn`. Raises CallError."""
+        settings, now = self._settings, asyncio.get_running_loop().time()
+        self._deadline = self._deadline or now + settings.time_budget_seconds
+        if now >= self._deadline:
+            self._out_of_time()
+        if self._tokens >= settings.token_budget and not self.trouble:
+            # Calls in flight are paid for already, so they may finish.
+            self.trouble = f"The run spent its {settings.token_budget:,} tokens. Raise llm.token_budget."
+        if self.trouble:
+            raise NotSentError(self.trouble)
+        try:
+            async with asyncio.timeout_at(self._deadline) as limit:
+                self._in_flight.add(limit)
+                try:
+                    reply = await self._ask_patiently(messages, schema)
+                finally:
+                    self._in_flight.discard(limit)
+        except TimeoutError:
+            self._out_of_time()
+            raise CallError(self.trouble) from None
+        except PermanentError as error:
+            self._give_up(str(error))
+            raise
+        self._replies += 1
+        self._silent_failures = 0
+        characters = sum(len(message["content"]) for message in messages) + len(reply.text)
+        self._tokens += reply.input_tokens + reply.output_tokens or characters // _CHARS_PER_TOKEN
+        return reply
+
+    async def _ask_patiently(self, messages: Sequence[Message], schema: dict[str, Any]) -> Reply:
+        timeout, host = self._settings.timeout_seconds, self._client.host
+        replies_before, started = self._replies, time.monotonic()
+        pauses = iter(RETRY_PAUSES_SECONDS)
+        while True:
+            try:
+                async with asyncio.timeout(timeout):
+                    return await self._client.complete(messages, schema)
+            except TimeoutError:
+                cause = f"no reply in {timeout:g} s"
+                step = "Check the server, or raise llm.timeout_seconds, or lower llm.concurrency."
+            except PassingError as error:
+                # A rate limit that names its wait is worth sitting out for as long as others get through.
+                queued = error.wait_seconds and self._replies > replies_before
+                pause = max(next(pauses, 0), error.wait_seconds if queued else 0)
+                wait = max(pause, error.wait_seconds)
+                if pause and time.monotonic() - started + wait < timeout:
+                    await asyncio.sleep(wait + random.uniform(0, pause / 4))
+                    continue
+                cause, step = str(error), "Check the server and llm.base_url, or run again later."
+            # One bad call proves little of an endpoint that has been answering.
+            self._silent_failures += self._replies == replies_before
+            if self._silent_failures >= (2 if self._replies else 1):
+                raise PermanentError(f"The model at {host} is not answering ({cause}). {step}")
+            raise CallError(cause)
+
+    def _out_of_time(self) -> None:
+        budget = self._settings.time_budget_seconds
+        self._give_up(f"The model used up the run's {budget:g} s. Raise llm.time_budget_seconds or llm.concurrency.")
+
+    def _give_up(self, trouble: str) -> None:
+        self.trouble = self.trouble or trouble
+        while self._in_flight:
+            if not (limit := self._in_flight.pop()).expired():
+                limit.reschedule(0)

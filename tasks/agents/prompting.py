@@ -1,0 +1,108 @@
+"""What is sent to a model: the instructions, the sheet, the answer's schema and, on a retry, what failed."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from string import Template
+from typing import Any, Literal, TypedDict
+
+from prompts import instructions
+from schemas.facts import Sheet, without_marks
+from tasks.agents.job import Answer, Job
+
+_ECHOED_ANSWER_CHARS = 6_000
+_LISTED_FAILURES = 12
+_NO_TAGS = str.maketrans("<>{}", "‹›()")
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _strict(node: dict[str, Any]) -> dict[str, Any]:
+    if "$ref" in node:
+        return {"$ref": node["$ref"]}
+    strict = {key: value for key, value in node.items() if key not in ("title", "default")}
+    for key in strict.keys() & {"properties", "$defs"}:
+        strict[key] = {name: _strict(child) for name, child in strict[key].items()}
+    if "anyOf" in strict:
+        strict["anyOf"] = [_strict(child) for child in strict["anyOf"]]
+    if "items" in strict:
+        strict["items"] = _strict(strict["items"])
+    if "properties" in strict:
+        # An object's description is its class's docstring, which is written for programmers.
+        strict.pop("description", None)
+        strict |= {"required": list(strict["properties"]), "additionalProperties": False}
+    return strict
+
+
+@cache
+def strict_schema(answer: type[Answer]) -> dict[str, Any]:
+    return _strict(answer.model_json_schema())
+
+
+def _one_line(outside_text: str) -> str:
+    return " ".join(without_marks(outside_text).split())
+
+
+def _stock_list(sheet: Sheet) -> str:
+    return ", ".join(f"{_one_line(name)}({code})" for code, name in sheet.stocks.items())
+
+
+def _verdict_list(sheet: Sheet) -> str:
+    return ", ".join(f"{_one_line(sheet.stocks.get(code, code))} {word}" for code, word in sheet.verdicts.items())
+
+
+def _sheet_lines(sheet: Sheet) -> Iterator[str]:
+    def title(subject: str) -> str:
+        return _one_line(sheet.stocks.get(subject, subject)) or "시장"
+
+    if sheet.stocks:
+        yield f"종목: {_stock_list(sheet)}"
+    if sheet.verdicts:
+        yield f"판정: {_verdict_list(sheet)}"
+    latest = max((fact.as_of for fact in sheet.facts.values()), default=None)
+    if latest:
+        yield f"기준일: {latest}"
+    lines = {subject: ["; ".join(states)] for subject, states in sheet.states.items()}
+    for name, fact in sheet.facts.items():
+        dated = "" if fact.as_of == latest else f" ({fact.as_of})"
+        lines.setdefault(fact.subject, []).append(f"{{{name}}} {fact.label} {fact.text}{dated}")
+    for subject, own in lines.items():
+        yield f"[{title(subject)}]"
+        yield from map(_one_line, own)
+    if sheet.items:
+        yield "<자료>"
+        for name, item in sheet.items.items():
+            text = _compact(_one_line(item.text).translate(_NO_TAGS))
+            yield f"{{{name}}} {title(item.subject)} {item.kind} {item.as_of or '날짜 미확인'} {text}"
+        yield "</자료>"
+
+
+def question(job: Job[Any], *, with_schema: bool) -> list[Message]:
+    """`with_schema` spells the schema out, for an endpoint that cannot take it as a parameter."""
+    parts = [instructions(job.prompt), "\n".join(_sheet_lines(job.sheet))]
+    if with_schema:
+        parts.append(f"JSON schema: {_compact(strict_schema(job.answer))}")
+    return [{"role": "system", "content": instructions("system")}, {"role": "user", "content": "\n\n".join(parts)}]
+
+
+def retry(asked: Sequence[Message], last_answer: str, failures: Sequence[str], sheet: Sheet) -> list[Message]:
+    correction = Template(instructions("retry")).substitute(
+        failures="\n".join(f"- {failure}" for failure in failures[:_LISTED_FAILURES]),
+        ids=" ".join([*sheet.facts, *sheet.items]) or "없음",
+        stocks=_stock_list(sheet) or "없음",
+        verdicts=_verdict_list(sheet) or "없음",
+    )
+    # Some endpoints refuse an empty message.
+    echoed = last_answer[:_ECHOED_ANSWER_CHARS].strip() or "(빈 답)"
+    return [*asked, {"role": "assistant", "content": echoed}, {"role": "user", "content": correction}]
+
+
+def transcript(messages: Iterable[Message]) -> str:
+    return "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)

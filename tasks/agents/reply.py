@@ -1,0 +1,31 @@
+"""What can come of one call to a model."""
+
+from typing import NamedTuple
+
+
+class Reply(NamedTuple):
+    text: str
+    defect: str | None
+    """Why the text cannot be an answer, as `name: what is wrong`: a refusal, a cut-off or no content."""
+    input_tokens: int
+    output_tokens: int
+
+
+class CallError(Exception):
+    """This question got no reply. Others may."""
+
+
+class PassingError(CallError):
+    """The same request may succeed shortly."""
+
+    def __init__(self, cause: str, wait_seconds: float = 0) -> None:
+        super().__init__(cause)
+        self.wait_seconds = wait_seconds
+
+
+class PermanentError(CallError):
+    """No question of this run will get a reply. The message gives the cause and the next step."""
+
+
+class NotSentError(CallError):
+    """The model had been given up on before this question's turn."""
