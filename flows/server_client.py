@@ -1,5 +1,6 @@
 """Point this process's Prefect client at a server for a while, whether or not Prefect has been imported yet."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -93,6 +94,8 @@ def _send_pending_events() -> None:
         return
     from prefect.events.worker import EventsWorker
 
+    # It warns of a queue that is not yet empty, on a logger that Prefect's settings do not reach.
+    logging.getLogger(EventsWorker.__name__).setLevel(logging.ERROR)
     # In a thread with an event loop, as in a notebook, `drain_all` would return without waiting.
     with ThreadPoolExecutor(1) as thread:
         thread.submit(EventsWorker.drain_all, timeout=_DRAIN_LIMIT_SECONDS).result()

@@ -15,6 +15,7 @@ from tasks.demo.stories import CAST, STOCK_OF, STORIES, US_SHOCKS_PCT, Filing
 from tasks.demo.tape import Tape
 
 _PUBLISHERS = ("가상경제", "모의일보", "데모뉴스")
+_SUPPLY_NOTHING = ("은행", "증권", "백화점", "여행")
 _MOVER_PCT = 8
 _FILINGS_A_DAY = 0.004
 _INSIDER_TRADES_A_DAY = 0.002
@@ -49,11 +50,13 @@ def _scattered(rng: np.random.Generator, tape: Tape, daily_chance: float) -> lis
     return list((np.argwhere(happens) - [len(tape.days), 0]).tolist())
 
 
-def _filings(rng: np.random.Generator, tape: Tape) -> Iterator[tuple[int, Filing]]:
+def _filings(rng: np.random.Generator, companies: Companies, tape: Tape) -> Iterator[tuple[int, Filing]]:
     for role, part in CAST.items():
         yield from ((STOCK_OF[role], filing) for filing in part.filings)
     for day, stock in _scattered(rng, tape, _FILINGS_A_DAY):
         kind, title, sizes = _ROUTINE[rng.integers(len(_ROUTINE))]
+        if kind == "contract" and SECTORS[companies.sector[stock]].theme in _SUPPLY_NOTHING:
+            continue
         yield stock, Filing(day, rng.integers(32, 76) / 4, kind, title, sizes and round(rng.uniform(*sizes), 1))
 
 
@@ -61,7 +64,7 @@ def filings_and_news(
     rng: np.random.Generator, calendar: Calendar, companies: Companies, tape: Tape, statements: Statements
 ) -> tuple[pa.Table, pa.Table]:
     filings, headlines = [], [*_market_headlines(calendar, companies, tape), *_jump_headlines(companies, statements)]
-    for number, (stock, filing) in enumerate(_filings(rng, tape)):
+    for number, (stock, filing) in enumerate(_filings(rng, companies, tape)):
         day = tape.days[filing.day]
         filed_at = in_seoul(day) + HOUR * filing.hour
         amount_krw = None

@@ -105,7 +105,7 @@ def _plant_story(rng: np.random.Generator, paths: Paths, stock: int, story: Stor
     shape = (len(after), 1)
     level = _curve(PULLBACK | dict(enumerate(story.closes, 1)), after)
     # Noise stays away from the days that decide the story, so every seed tells it.
-    level *= np.exp(_curve({-40: 0.03, -14: 0.0}, after) * swell(rng, shape, 8)[:, 0].clip(-2, 2))
+    level *= np.exp(_curve({-50: 0.03, -26: 0.0}, after) * swell(rng, shape, 8)[:, 0].clip(-2, 2))
     level += np.where(after > len(story.closes), 0.45 * np.sin(after * 2.1), 0)
     opening = previous(level) + 0.15 * np.cos(after * 1.7)
     for days_after, gap_level in story.gaps.items():
@@ -116,9 +116,10 @@ def _plant_story(rng: np.random.Generator, paths: Paths, stock: int, story: Stor
     paths.close[:, stock] = won_per_point * level
 
     dumping = (story.buying is Buying.THEN_DUMPING) & (after > 0) & (after <= 3)
-    surge = np.where(after > 0, 1 + 15 * np.abs(level / previous(level) - 1), 1) * np.where(dumping, 3, 1)
+    move = np.where(after > 0, level / previous(level) - 1, 0)
+    surge = (1 + 15 * np.abs(move)) * np.where(dumping, 3, 1)
     paths.turnover[:, stock] = 1.6 * _DAILY_TURNOVER * surge * rng.uniform(0.85, 1.15, len(after))
-    net = np.where(dumping, -0.42, _net_buying(story.buying, after))
+    net = np.select([dumping, move < -0.025], [-0.42, -0.2], _net_buying(story.buying, after))
     paths.foreign_net[:, stock] = net * rng.uniform(0.55, 0.65, len(after))
     paths.institution_net[:, stock] = net * rng.uniform(0.35, 0.45, len(after))
 

@@ -51,8 +51,9 @@ class Incident:
     filings: tuple[Filing, ...] = ()
 
 
-PULLBACK = {-250: 66, -120: 74, -60: 82, -30: 88, -16: 94, -12: 99, -7: 110, -5: 106, -4: 105.5, -1: 99.3, 0: 100}
-"""Every story's closes up to its day. The old high is the target, and the last lows give the stop."""
+_CLIMB = {-250: 66, -120: 74, -60: 82, -32: 87, -22: 96, -17: 91.5, -12: 99}
+PULLBACK = _CLIMB | {-7: 110, -5: 106, -4: 105.5, -1: 98.6, 0: 100}
+"""Every story's closes up to its day. The high of 110 is the target; the last lows and the high of 96 give the stop."""
 
 STORIES = {
     "stop": Story("전력설비", -6, (100.5, 99.5, 93.5, 92, 91)),
@@ -72,7 +73,7 @@ STORIES = {
         filings=(Filing(-4, 17.5, "dilution", "주요사항보고서(유상증자결정)", 18),),
     ),
     "dumped": Story("반도체 장비", -6, (99.2, 98.9, 98.8, 96, 94), buying=Buying.THEN_DUMPING),
-    "lapse": Story("로봇", -5, (107, 108, 107.5, 109), gaps={1: 105.5}),
+    "lapse": Story("로봇", -5, (106, 106.5, 105.5, 106.5), gaps={1: 105}),
     "held": Story("로봇", -4, (101.5, 103, 104.5), buying=Buying.UNPRECEDENTED),
     "evening_flip": Story("전력설비", -3, (102, 103.5), buying=Buying.ON_THE_DAY),
     "waiting": Story("반도체 장비", -4, buying=Buying.ABSENT),

@@ -115,7 +115,9 @@ def test_two_first_commands_in_a_foreign_folder_record_every_task_silently_and_a
     assert not Path("elsewhere").exists()
 
 
-def test_a_second_call_in_one_process_records_all_prunes_old_runs_and_restores_the_environment(used_home, monkeypatch):
+def test_a_second_call_in_one_process_records_all_prunes_old_runs_and_restores_the_environment(
+    used_home, monkeypatch, caplog
+):
     monkeypatch.setenv("PREFECT_API_KEY", "meant for another server")
     before = dict(os.environ)
     with prefect_server(used_home) as server:
@@ -132,6 +134,7 @@ def test_a_second_call_in_one_process_records_all_prunes_old_runs_and_restores_t
     from prefect.settings import get_current_settings
 
     assert completed_tasks(used_home) == 200
+    assert "Still processing" not in caplog.text
     assert dict(os.environ) == before
     assert get_current_settings().api.url != server.url
 
