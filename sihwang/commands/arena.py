@@ -1,6 +1,8 @@
 """`sihwang arena`."""
 
 import os
+import time
+from dataclasses import asdict
 from datetime import UTC
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,8 +11,8 @@ import typer
 
 from schemas.errors import UsageError
 from schemas.home import Home
-from sihwang.commands.score import FromOption, ToOption, figure
-from sihwang.terminal import JsonFlag, now, print_json, print_table, say, warn
+from sihwang.commands.score import FromOption, ToOption, figure, price_session
+from sihwang.terminal import JsonFlag, OfflineFlag, now, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from schemas.arena import Leaderboard, Season
@@ -136,6 +138,39 @@ def submit(
         say(f"{entry.participant} holds {entry.position:+g} of {entry.asset}{clipped} from its next close.")
 
 
+def _refresh_once(season: "Season", offline: bool, as_json: bool) -> bool:
+    """Whether every fetch succeeded."""
+    from tasks.arena.refresh import refresh
+
+    results = refresh(price_session(offline), season)
+    if as_json:
+        print_json([asdict(each) for each in results])
+    elif results:
+        rows = [(each.asset, each.interval, each.last_close_at or "none", each.failure) for each in results]
+        print_table(("asset", "bars", "last close", "failure"), rows)
+    else:
+        say("Nothing to fetch: Korean prices come with `sihwang run` and `sihwang import`.")
+    return not any(each.failure for each in results)
+
+
+@arena.command("refresh")
+def refresh_prices(
+    season: SeasonOption = None,
+    every: Annotated[int | None, typer.Option(min=5, metavar="MINUTES", help="Repeat until stopped.")] = None,
+    offline: OfflineFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fetch the season's hourly and daily prices from Yahoo. A failed fetch leaves the stored ones as they are."""
+    # Named once, so that a second season opening cannot stop the loop.
+    found = _season(season)
+    complete = _refresh_once(found, offline, as_json)
+    while every:
+        time.sleep(every * 60)
+        _refresh_once(found, offline, as_json)
+    if not complete:
+        raise typer.Exit(1)
+
+
 def _print_board(board: "Leaderboard") -> None:
     rows = [
         (
@@ -155,7 +190,9 @@ def _print_board(board: "Leaderboard") -> None:
     headings = ("rank", "name", "kind", "position", "return %", "turnover", "fees %", "score", "against luck")
     print_table(headings, rows, f"{board.season}: {board.asset}{through}")
     if line := board.luck_line:
-        basis = "so far" if line.method == "actual_path" else "for the whole season, a preview from past prices"
+        basis = (
+            "on the real path" if line.method == "actual_path" else "for the whole season, a preview from past prices"
+        )
         say(f"Luck line: {line.return_pct:+.2f}% {basis}.")
     say("".join(f"{note}\n" for note in board.notes))
 

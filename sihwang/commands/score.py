@@ -11,6 +11,7 @@ from sihwang.terminal import JsonFlag, OfflineFlag, now, parse_date, print_json,
 
 if TYPE_CHECKING:
     from tasks.scoring.replay import Replay, RuleResult
+    from tasks.sources.session import Session
 
 app = typer.Typer()
 score = typer.Typer(help="Tell skill from luck.", no_args_is_help=True)
@@ -22,6 +23,16 @@ ToOption = Annotated[date | None, typer.Option("--to", parser=parse_date, metava
 
 def figure(value: float | None, form: str = "+.2f") -> str:
     return "-" if value is None else format(value, form)
+
+
+def price_session(offline: bool) -> "Session":
+    from schemas.settings import load_keys, load_settings
+    from tasks.sources.session import Session
+
+    home = Home.locate()
+    settings = load_settings(home)
+    settings = settings.model_copy(update={"offline": offline or settings.offline})
+    return Session.open(home, settings, load_keys(home), settings.calendar.build(), now)
 
 
 def _rule_row(result: "RuleResult", luck_line_pct: float) -> dict[str, Any]:
@@ -68,6 +79,11 @@ def rules(
 
     home, symbol = Home.locate(), tidy_symbol(symbol)
     settings = load_settings(home)
+    if not (offline or settings.offline):
+        from tasks.scoring.fetching import fetch_if_lacking
+
+        if failure := fetch_if_lacking(price_session(offline), symbol, first, last):
+            warn(failure)
     view = History(home, settings.calendar.build()).as_of(now())
     replay = replay_rules(view, symbol, first, last, load_rules(home, settings.rules).tracking, fee_pct)
     rows = [_rule_row(result, replay.luck_line_pct) for result in replay.results]

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 from schemas.arena import Asset, Interval, PriceBar, PriceHistory, Season
-from schemas.calendar import DAY
+from schemas.calendar import DAY, HOUR
 from schemas.errors import UsageError
 from tasks.scoring.prices import PriceError, Prices, closing_time, daily_prices, hourly_prices, trading_days
 from warehouse.as_of import View
 
 MAX_BARS = 5_000
+_HOURLY_DELAY = 2 * HOUR
+"""A day's last hourly bar arrives after its daily bar, and that wait must not change the grid."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ def season_grid(view: View, season: Season, asset: Asset) -> Grid:
     daily, hourly = (each.between(season.opens_at, until) for each in (history, hourly_prices(view, symbol)))
     lacking = sorted({day for day in daily.days if day >= season.first} - set(hourly.days))
     # Hourly bars that stop before the last daily close would leave that part of the day unscored.
-    if len(hourly) and len(daily) and hourly.closed_at[-1] < daily.closed_at[-1]:
+    if len(hourly) and len(daily) and hourly.closed_at[-1] < daily.closed_at[-1] <= view.cutoff - _HOURLY_DELAY:
         lacking.append(daily.days[-1])
     interval: Interval = "1h" if len(hourly) and not lacking else "1d"
     prices, notes = hourly if interval == "1h" else daily, []

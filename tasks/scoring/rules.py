@@ -112,7 +112,7 @@ def _random(prices: Prices) -> Series:
 
 
 def _ensemble(prices: Prices) -> Series:
-    return pd.Series(np.mean([rule.positions(prices) for rule in REFERENCE_RULES], axis=0), dtype=float)
+    return pd.DataFrame({rule.name: rule.positions(prices) for rule in REFERENCE_RULES}).mean(axis=1, skipna=False)
 
 
 BUY_AND_HOLD = Rule("buy_and_hold", "단순 보유", 1, lambda p: pd.Series(np.ones(len(p))))

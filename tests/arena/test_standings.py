@@ -65,6 +65,7 @@ def test_hourly_bars_are_used_only_while_they_keep_up_with_the_daily(home, seaso
     put_daily(home, "BTC-USD", [date(2026, 8, day) for day in (23, 24, 25)], [100] * 3)
     put_hourly(home, "BTC-USD", OPEN, [100] * hours_stored)
     assert board_at(home, season, "BTC", 50)[0].interval == interval
+    assert board_at(home, season, "BTC", 24.5)[0].interval == "1h"
 
 
 def test_opening_day_has_a_preview_and_later_the_real_path_decides(home, season):

@@ -17,7 +17,7 @@ LONG_AFTER = datetime(2040, 1, 1, tzinfo=UTC)
 
 def put(home, table, rows, fetched_at=LONG_AFTER):
     typed = conform(table, pa.Table.from_pylist(rows))
-    lake.append(home, table, typed, source="test", fetched_at=fetched_at, calendar=Calendar())
+    lake.append(home, table, typed, source="import", fetched_at=fetched_at, calendar=Calendar())
 
 
 def put_daily(home, symbol, days, closes, fetched_at=LONG_AFTER):
