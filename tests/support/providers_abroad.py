@@ -1,0 +1,172 @@
+"""The shapes of Yahoo, FRED, the CFTC and the news feeds."""
+
+import re
+from datetime import UTC, datetime, time, timedelta
+from email.utils import format_datetime
+from xml.sax.saxutils import escape
+
+from schemas.calendar import NEW_YORK, SEOUL, in_seoul
+from schemas.tables.abroad import COT, GLOBAL_PRICES
+from tests.support.providers_data import CALENDAR, KEY, parse_day, records, routes
+
+ROUTES, route = routes()
+PRICES = ("open", "high", "low", "close")
+CONTRACTS = {"S&P 500": "13874A", "Nasdaq-100": "209742", "Dow Jones": "124603", "VIX": "1170E1", "US 10Y": "043602"}
+STATEMENT_LINES = {
+    "quarterlyTotalRevenue": "revenue_krw",
+    "quarterlyOperatingIncome": "operating_income_krw",
+    "quarterlyNetIncome": "net_income_krw",
+    "quarterlyStockholdersEquity": "equity_krw",
+    "quarterlyCapitalStock": "capital_stock_krw",
+}
+
+
+def known_at(request):
+    return request.now - timedelta(days=21 if request.fault == "stale" else 0)
+
+
+@route("yahoo.cookie", r"fc.yahoo.com/?|guce.yahoo.com/consent")
+def yahoo_cookie(request):
+    return 404, b"<html>Not Found</html>"
+
+
+@route("yahoo.crumb", r"query\d.finance.yahoo.com/v1/test/getcrumb")
+def yahoo_crumb(request):
+    return b"crumb"
+
+
+@route("yahoo.quote", r"query\d.finance.yahoo.com/v7/finance/quote")
+def yahoo_quote(request):
+    return {"quoteResponse": {"result": [], "error": None}}
+
+
+def yahoo_bars(request, symbol):
+    """By start. A bar appears when its day opens, and stands at a wrong price until it closes."""
+    if symbol.endswith((".KS", ".KQ")):
+        return SEOUL, {in_seoul(bar["date"], 9): bar for bar in request.series("bars", "code", symbol[:6])}
+    opens, bars = time() if "=" in symbol else time(9, 30), {}
+    for row in records(request.data.where("global_prices", "symbol", symbol)):
+        if (start := datetime.combine(row["date"], opens, NEW_YORK)) <= known_at(request):
+            finished = GLOBAL_PRICES.knowable.rule(CALENDAR, row["date"], symbol) <= request.now
+            bars[start] = row if finished else row | {"close": row["close"] + 0.5}
+    return NEW_YORK, bars
+
+
+@route("yahoo.chart", r"query\d.finance.yahoo.com/v8/finance/chart/(.+)")
+def yahoo_chart(request, symbol):
+    zone, bars = yahoo_bars(request, symbol)
+    if not bars:
+        return 404, {"chart": {"result": None, "error": {"code": "Not Found", "description": "No data found"}}}
+    interval = request.query["interval"]
+    if interval == "1h":
+        hours = {start + timedelta(hours=hour): bar for start, bar in bars.items() for hour in range(7)}
+        bars = {start: bar for start, bar in hours.items() if start <= request.now}
+    first, last = int(request.query.get("period1", 0)), int(request.query.get("period2", 2**40))
+    bars = {int(start.timestamp()): bar for start, bar in bars.items() if first <= start.timestamp() < last}
+    meta = {"symbol": symbol, "currency": "USD", "instrumentType": "ETF", "exchangeTimezoneName": zone.key}
+    meta |= {"dataGranularity": interval, "validRanges": ["1d"], "priceHint": 2}
+    quote = {name: [bar[name] for bar in bars.values()] for name in (*PRICES, "volume")} if bars else {}
+    result = {"meta": meta, "timestamp": list(bars), "indicators": {"quote": [quote]}}
+    return {"chart": {"result": [result], "error": None}}
+
+
+@route("yahoo.statements", r"query\d.finance.yahoo.com/ws/fundamentals-timeseries/v1/finance/timeseries/(\w+)\.K[SQ]")
+def yahoo_statements(request, code):
+    rows = records(request.data.where("financials", "code", code))
+    rows = [row for row in rows if (row["filed_on"] or row["period_end"] + timedelta(days=45)) < request.today][-5:]
+    common = {"periodType": "3M", "currencyCode": "USD" if request.fault == "dollars" else "KRW"}
+
+    def figure(row, column):
+        known = row[column] is not None
+        return (
+            {"asOfDate": str(row["period_end"]), "reportedValue": {"raw": float(row[column])}, **common}
+            if known
+            else None
+        )
+
+    lines = [line for line in request.query["type"].split(",") if line in STATEMENT_LINES]
+    results = [{"meta": {"type": [line]}, line: [figure(row, STATEMENT_LINES[line]) for row in rows]} for line in lines]
+    return {"timeseries": {"result": results, "error": None}}
+
+
+def observations(request, series, first, last):
+    rows = records(request.data.where("global_prices", "symbol", series))
+    rows = [row for row in rows if parse_day(request.query[first]) <= row["date"] <= parse_day(request.query[last])]
+    return [row for row in rows if GLOBAL_PRICES.knowable.rule(CALENDAR, row["date"], series) <= known_at(request)]
+
+
+@route("fred.api", "api.stlouisfed.org/fred/series/observations")
+def fred_api(request):
+    if request.query["api_key"] != KEY:
+        return 400, {
+            "error_code": 400,
+            "error_message": "Bad Request.  The value for variable api_key is not registered.",
+        }
+    rows = observations(request, request.query["series_id"], "observation_start", "observation_end")
+    holiday = {"date": "2020-01-01", "value": "."}
+    return {"observations": [holiday, *({"date": str(row["date"]), "value": str(row["close"])} for row in rows)]}
+
+
+@route("fred.csv", "fred.stlouisfed.org/graph/fredgraph.csv")
+def fred_csv(request):
+    series = request.query["id"]
+    lines = [f"{row['date']},{row['close']}\n" for row in observations(request, series, "cosd", "coed")]
+    return "".join([f"observation_date,{series}\n", "2020-01-01,\n", *lines]).encode()
+
+
+@route("cftc.positions", "publicreporting.cftc.gov/resource/gpe5-46if.json")
+def cftc(request):
+    first = parse_day(re.search(r">= '(.+?)'", request.query["$where"])[1])
+    return [
+        {
+            "report_date_as_yyyy_mm_dd": f"{row['date']}T00:00:00.000",
+            "cftc_contract_market_code": CONTRACTS[row["contract"]],
+            "open_interest_all": str(row["open_interest"]),
+            **{f"asset_mgr_positions_{side}": str(row[f"asset_manager_{side}"]) for side in ("long", "short")},
+            **{f"lev_money_positions_{side}": str(row[f"leveraged_{side}"]) for side in ("long", "short")},
+        }
+        for row in reversed(records(request.data.frames["cot"]))
+        if row["contract"] in CONTRACTS
+        and row["date"] >= first
+        and COT.knowable.rule(CALENDAR, row["date"]) <= known_at(request)
+    ]
+
+
+def headlines(request, code):
+    rows = records(request.data.where("news", "code", code))
+    timed = [row | {"at": (row["published_at"] or row["first_seen_at"]).to_pydatetime()} for row in reversed(rows)]
+    return [row for row in timed if row["at"] <= request.now]
+
+
+@route("google_news.search", "news.google.com/rss/search")
+def google_news(request):
+    search = request.query["q"]
+    code = request.data.where("bars", "name", search.split('"')[1])["code"].min()
+    if days := re.search(r"when:(\d+)d", search):
+        first, last = request.now - timedelta(days=int(days[1])), request.now
+    else:
+        first, last = (in_seoul(parse_day(day)) for day in re.search(r"after:(\S+) before:(\S+)", search).groups())
+    items = [
+        f"<item><title>{escape(row['title'])} - {publisher}</title><link>{escape(row['url'] or '')}</link>"
+        f"<pubDate>{format_datetime(row['at'].astimezone(UTC), usegmt=True)}</pubDate>"
+        f'<source url="https://example.com">{publisher}</source></item>'
+        for row in headlines(request, code)
+        for publisher in [escape(row["publisher"] or "신문")]
+        if first <= row["at"] <= last
+    ]
+    feed = f'<?xml version="1.0" encoding="UTF-8"?><rss version="2.0"><channel>{"".join(items[:100])}</channel></rss>'
+    return feed[: len(feed) // 2].encode() if request.fault == "half" else feed.encode()
+
+
+@route("naver.news", r"m.stock.naver.com/api/news/stock/(\w+)")
+def naver_news(request, code):
+    def item(row):
+        when = f"{row['at'].astimezone(SEOUL):%Y%m%d%H%M}"
+        return {
+            "officeName": row["publisher"],
+            "datetime": when,
+            "title": escape(row["title"]),
+            "mobileNewsUrl": row["url"],
+        }
+
+    return [{"total": 1, "items": [item(row)]} for row in headlines(request, code)[:30]]

@@ -1,0 +1,320 @@
+"""The shapes of marcap, FinanceDataReader's cache, Naver, Daum, KRX Open API and KIS."""
+
+from datetime import timedelta
+
+import pandas as pd
+
+from schemas.calendar import SEOUL
+from tests.support.providers_data import CALENDAR, KEY, compact, parse_day, records, routes
+
+ROUTES, route = routes()
+NAVER = "stock.naver.com/api/domestic"
+FDR = "raw.githubusercontent.com/FinanceData/fdr_krx_data_cache/refs/heads/master/data/listing"
+KIS = "openapi.koreainvestment.com"
+NOT_FOUND = 404, b"404: Not Found"
+OURS = {"KPI200": "KOSPI200", "FUT": "K200_FUTURES"}
+
+
+def as_listing(bars):
+    names = {"code": "Code", "name": "Name", "market": "Market", "value_krw": "Amount", "listed_shares": "Stocks"}
+    listing = bars.rename(
+        columns=names | {name: name.title() for name in ("date", "open", "high", "low", "close", "volume")}
+    )
+    return listing.assign(
+        Changes=listing.Close - listing.base_price,
+        Marcap=listing.Close * listing.Stocks,
+        MarketId=listing.Market.map({"KOSPI": "STK", "KOSDAQ": "KSQ"}),
+    ).drop(columns="base_price")
+
+
+@route("marcap.year", r"raw.githubusercontent.com/FinanceData/marcap/master/data/marcap-(\d+).parquet")
+def marcap(request, year):
+    """It gains yesterday at 22:00."""
+    bars = request.data.frames["bars"]
+    updated_on = CALENDAR.on_or_before((request.now.astimezone(SEOUL) - timedelta(hours=22)).date())
+    last = request.meant(CALENDAR.shift(updated_on, -1))
+    bars = bars[(bars["date"] <= min(last, parse_day(f"{year}1231"))) & (bars["date"] >= parse_day(f"{year}0101"))]
+    if request.fault == "half":
+        bars = bars[bars["market"] == "KOSPI"]
+    listing = as_listing(bars).astype({"Date": "datetime64[ns]", "Close": float, "Volume": float, "Amount": float})
+    return listing.to_parquet(index=False) if len(bars) else NOT_FOUND
+
+
+@route("fdr_cache.listing", FDR + r"/krx/(.+).csv")
+def fdr_listing(request, named):
+    day = parse_day(named)
+    bars = request.bars(request.meant(day), unfinished=request.fault == "intraday")
+    if day > request.today or not bars:
+        return NOT_FOUND
+    listing, evening = as_listing(pd.DataFrame(bars)), [request.last_trade(bar) for bar in bars]
+    listing = listing.assign(Changes=listing.Changes + evening - listing.Close, Close=evening)
+    return listing.drop(columns="Date").to_csv().encode("utf-8-sig")
+
+
+@route("fdr_cache.commits", "api.github.com/repos/FinanceData/fdr_krx_data_cache/commits")
+def fdr_commits(request):
+    closed = CALENDAR.closes_at(parse_day(request.query["path"].rsplit("/")[-1]))
+    committed = (
+        closed - timedelta(hours=1) if request.fault == "intraday" else min(closed + timedelta(hours=2), request.now)
+    )
+    return [{"commit": {"committer": {"date": f"{pd.Timestamp(committed).tz_convert('UTC'):%Y-%m-%dT%H:%M:%SZ}"}}}]
+
+
+def companies(request):
+    frame = request.data.frames["companies"]
+    known = frame[frame["date"] <= request.today]
+    return {row["code"]: row for row in records(known if len(known) else frame)}
+
+
+@route("fdr_cache.descriptions", FDR + r"/desc/(.+).csv")
+def fdr_descriptions(request, _):
+    known = companies(request)
+    rows = [
+        {"Code": bar["code"], "Name": bar["name"], "Market": bar["market"], "ListingDate": about.get("listed_on")}
+        | {"Industry": about.get("industry"), "Products": about.get("products")}
+        | {"Sector": "투자주의환기종목(소속부없음)" if "투자주의환기" in (about.get("warning") or "") else ""}
+        for bar in request.bars(request.day)
+        for about in [known.get(bar["code"], {})]
+    ]
+    return pd.DataFrame(rows).to_csv().encode("utf-8-sig")
+
+
+@route("naver.listing", NAVER + "/market/stock/default")
+def naver_listing(request):
+    assert request.headers["Referer"] == "https://stock.naver.com/" and request.query["tradeType"] == "KRX"
+    known, rows = companies(request), []
+    for bar in request.bars(request.day, unfinished=request.in_session):
+        price, about = request.last_trade(bar), known.get(bar["code"], {})
+        warnings = (about.get("warning") or "").split(",")
+        alerts = [
+            code for code, word in (("01", "투자주의"), ("02", "투자경고"), ("03", "투자위험")) if word in warnings
+        ]
+        row = {
+            "itemcode": bar["code"],
+            "itemname": bar["name"],
+            "sosok": int(bar["market"] == "KOSDAQ"),
+            "nowPrice": price,
+            "prevChangePrice": price - bar["base_price"],
+            "prevChangeRate": round(100 * (price / bar["base_price"] - 1), 2),
+            "tradeVolume": bar["volume"],
+            "tradeAmount": bar["value_krw"],
+            "listedStockCnt": bar["listed_shares"],
+            "listedDate": compact(about["listed_on"]) if about.get("listed_on") else "",
+            "manageStatusGb": int("관리종목" in warnings),
+            "tradeStopYn": "Y" if "거래정지" in warnings else "N",
+            "marketAlertType": alerts[-1] if alerts else "00",
+        } | {f"{name}Price": bar[name] for name in ("open", "high", "low")}
+        rows.append({name: str(value) for name, value in row.items()})
+    return request.page(rows, request.query["startIdx"], request.query["pageSize"])
+
+
+@route("naver.indices", r"api.stock.naver.com/chart/domestic/index/(\w+)/day")
+def naver_indices(request, index):
+    first, last = (parse_day(request.query[name]) for name in ("startDateTime", "endDateTime"))
+    return [
+        {"localDate": compact(row["date"])} | {f"{name}Price": row[name] for name in ("open", "high", "low", "close")}
+        for row in request.series("indices", "index", OURS.get(index, index))
+        if first <= row["date"] <= last
+    ]
+
+
+@route("naver.index_now", r"m.stock.naver.com/api/index/(\w+)/basic")
+def naver_index_now(request, index):
+    before, row = request.series("indices", "index", index)[-2:]
+    level = row["open"] if request.in_session else row["close"]
+    return {
+        "closePrice": f"{level:,.2f}",
+        "compareToPreviousClosePrice": f"{level - before['close']:,.2f}",
+        "fluctuationsRatio": f"{100 * (level / before['close'] - 1):.2f}",
+        "localTradedAt": min(request.now, CALENDAR.closes_at(row["date"])).isoformat(),
+    }
+
+
+def market_page(request, rows):
+    assert request.query["tradeType"] == "KRX"
+    rows = [row for row in reversed(rows) if row["bizdate"] <= request.query["bizdate"]]
+    return {"content": request.page(rows, request.query["startIdx"], request.query["pageSize"])}
+
+
+@route("naver.market_flows", NAVER + "/market/trend/daily")
+def naver_market_flows(request):
+    def parts(row):
+        split = {"8000": row["individual_net"], "9000": row["foreign_net"] - 7, "9001": 7}
+        split |= {"1000": row["institution_net"] - 11, "6000": 11, "7100": 555, "9999": 999}
+        return [{"investorGubun": group, "diffValue": str(value)} for group, value in split.items()]
+
+    market = request.query["marketType"]
+    rows = request.series("market_flows", "market", OURS.get(market, market))
+    return market_page(request, [{"bizdate": compact(row["date"]), "netAmounts": parts(row)} for row in rows])
+
+
+@route("naver.program_trading", NAVER + "/market/trendProgram")
+def naver_program_trading(request):
+    rows = [
+        {"bizdate": compact(row["date"]), "diffPureBuyAmt": str(row["arbitrage_net_krw"])}
+        | {"biDiffPureBuyAmt": str(row["non_arbitrage_net_krw"])}
+        for row in request.series("program_trading", "market", request.query["krxMarketType"])
+    ]
+    return market_page(request, rows)
+
+
+@route("naver.futures_basis", r"m.stock.naver.com/api/index/(FUT|KPI200)/price")
+def naver_futures(request, name):
+    column = "futures_close" if name == "FUT" else "spot_close"
+    series = reversed(request.series("futures_basis", "index", "KOSPI200"))
+    rows = [{"localTradedAt": str(row["date"]), "closePrice": f"{row[column]:,.2f}"} for row in series]
+    return request.page(rows, int(request.query["page"]) - 1, request.query["pageSize"])
+
+
+def flows_newest_first(request, code):
+    """The day's own row appears at 18:00."""
+    rows = reversed(request.series("stock_flows", "code", code))
+    return [row for row in rows if request.now >= CALENDAR.closes_at(row["date"]) + timedelta(hours=2.5)]
+
+
+@route("naver.stock_flows", NAVER + r"/detail/(\w+)/trend")
+def naver_stock_flows(request, code):
+    assert request.query["tradeType"] == "KRX"
+    rows = [
+        {"bizdate": compact(row["date"]), "foreignerPureBuyQuant": f"{row['foreign_net_shares']:+,}"}
+        | {"organPureBuyQuant": f"{row['institution_net_shares']:+,}"}
+        for row in flows_newest_first(request, code)
+    ]
+    return request.page(rows, request.query["startIdx"], request.query["pageSize"])
+
+
+def theme_members(request):
+    frame = request.data.frames["themes"]
+    days = [day for day in frame["date"].unique() if day <= request.today] or frame["date"].unique()[:1]
+    snapshot = frame[frame["date"] == max(days, default=None)]
+    return snapshot, sorted(snapshot["theme"].unique())
+
+
+@route("naver.theme_list", NAVER + "/market/theme/list")
+def naver_theme_list(request):
+    snapshot, names = theme_members(request)
+    sizes = snapshot["theme"].value_counts()
+    rows = [{"no": str(number), "name": name, "totalCnt": str(sizes[name])} for number, name in enumerate(names)]
+    return request.page(request.halved(rows), request.query["startIdx"], request.query["pageSize"])
+
+
+@route("naver.theme_members", NAVER + r"/market/theme/(\d+)/stocklist")
+def naver_theme_members(request, number):
+    snapshot, names = theme_members(request)
+    rows = [{"itemcode": code} for code in snapshot["code"][snapshot["theme"] == names[int(number)]]]
+    return request.page(request.halved(rows), request.query["startIdx"], request.query["pageSize"])
+
+
+@route("daum.quotes", "finance.daum.net/api/quotes")
+def daum_quotes(request):
+    assert request.headers["Referer"] == "https://finance.daum.net/"
+    codes, day = [symbol[1:] for symbol in request.query["symbolCodes"].split(",")], request.day
+    bars = request.data.where("bars", "date", day)
+    return [
+        {"symbolCode": f"A{bar['code']}", "date": str(day), "tradePrice": float(request.last_trade(bar))}
+        | {"regularTradePrice": float(bar["open" if request.in_session else "close"]) if bar["high"] else None}
+        | {"marketStatus": "REGULAR_HOURS" if request.in_session else "CLOSING"}
+        for bar in request.halved(records(bars[bars["code"].isin(codes)]))
+    ]
+
+
+@route("daum.days", r"finance.daum.net/api/quote/A(\w+)/days")
+def daum_days(request, code):
+    frame = request.data.where("bars", "code", code)
+    bars = records(frame[frame["date"] <= request.day].tail(int(request.query["perPage"])))
+    rows = [
+        {"date": f"{bar['date']} 00:00:00", "tradePrice": float(price := request.last_trade(bar))}
+        | {"changePrice": float(price - bar["base_price"]), "listedSharesCount": bar["listed_shares"]}
+        | {"openingPrice": bar["open"], "highPrice": bar["high"], "lowPrice": bar["low"]}
+        | {"totalAccTradeVolume": bar["volume"], "totalAccTradePrice": bar["value_krw"]}
+        for bar in reversed(bars)
+    ]
+    return {"data": [] if request.fault == "half" and sum(code.encode()) % 2 else rows}
+
+
+def krx_block(request, rows_of):
+    if request.headers["AUTH_KEY"] != KEY:
+        return 401, {"respCode": "401", "respMsg": "Unauthorized Key"}
+    day = request.meant(parse_day(request.query["basDd"]))
+    rows = rows_of(day) if day < request.today else []
+    return {
+        "OutBlock_1": [{name: str(value) for name, value in row.items()} | {"BAS_DD": compact(day)} for row in rows]
+    }
+
+
+@route("krx.bars", r"data-dbg.krx.co.kr/svc/apis/sto/(stk|ksq)_bydd_trd")
+def krx_bars(request, board):
+    def row(bar):
+        prices = {"TDD_OPNPRC": "open", "TDD_HGPRC": "high", "TDD_LWPRC": "low", "TDD_CLSPRC": "close"}
+        others = {"ISU_CD": "code", "ISU_NM": "name", "ACC_TRDVOL": "volume", "ACC_TRDVAL": "value_krw"}
+        fields = prices | others | {"LIST_SHRS": "listed_shares"}
+        return {theirs: bar[ours] for theirs, ours in fields.items()} | {
+            "CMPPREVDD_PRC": bar["close"] - bar["base_price"]
+        }
+
+    market = {"stk": "KOSPI", "ksq": "KOSDAQ"}[board]
+    return krx_block(request, lambda day: [row(bar) for bar in request.bars(day) if bar["market"] == market])
+
+
+@route("krx.indices", r"data-dbg.krx.co.kr/svc/apis/idx/(kospi|kosdaq)_dd_trd")
+def krx_indices(request, board):
+    names = {"kospi": {"KOSPI": "코스피", "KOSPI200": "코스피 200"}, "kosdaq": {"KOSDAQ": "코스닥"}}[board]
+
+    def row(level):
+        fields = {"OPNPRC_IDX": "open", "HGPRC_IDX": "high", "LWPRC_IDX": "low", "CLSPRC_IDX": "close"}
+        return {theirs: level[ours] for theirs, ours in fields.items()} | {"ACC_TRDVAL": level["value_krw"] or 0}
+
+    def rows(day):
+        levels = records(request.data.where("indices", "date", day))
+        return [row(level) | {"IDX_NM": names[level["index"]]} for level in levels if level["index"] in names]
+
+    return krx_block(request, rows)
+
+
+@route("krx.futures_basis", "data-dbg.krx.co.kr/svc/apis/drv/fut_bydd_trd")
+def krx_futures(request):
+    def rows(day):
+        return [
+            {"ISU_NM": f"코스피200 F 202612 ({name})", "MKT_NM": session, "ACC_TRDVOL": 9}
+            | {"TDD_CLSPRC": row["futures_close"] + offset, "SPOT_PRC": row["spot_close"]}
+            for row in records(request.data.where("futures_basis", "date", day))
+            for name, session, offset in (("야간", "야간", 3), ("주간", "정규", 0))
+        ]
+
+    return krx_block(request, rows)
+
+
+@route("kis.token", KIS + "/oauth2/tokenP")
+def kis_token(request):
+    if request.query["appsecret"] != KEY:
+        return 403, {"error_code": "EGW00103"}
+    return {"access_token": "token-of-the-day", "expires_in": 86400}
+
+
+def kis_output(request, transaction, **body):
+    assert request.headers["authorization"] == "Bearer token-of-the-day" and request.headers["tr_id"] == transaction
+    assert request.query["FID_COND_MRKT_DIV_CODE"] == "J"
+    return {"rt_cd": "0", "msg_cd": "MCA00000", **body}
+
+
+@route("kis.minutes", KIS + "/uapi/domestic-stock/v1/quotations/inquire-time-dailychartprice")
+def kis_minutes(request):
+    code, day = request.query["FID_INPUT_ISCD"], request.meant(parse_day(request.query["FID_INPUT_DATE_1"]))
+    bars = request.data.where("bars", "code", code)
+    rows = [
+        {"stck_bsop_date": compact(day), "stck_cntg_hour": hour, "stck_prpr": str(price)}
+        for bar in records(bars[bars["date"] == day])
+        for hour, price in (("160100", request.last_trade(bar)), ("153000", bar["close"]), ("090000", bar["open"]))
+        if hour <= request.query["FID_INPUT_HOUR_1"] and not (request.fault == "half" and sum(code.encode()) % 2)
+    ]
+    return kis_output(request, "FHKST03010230", output2=rows)
+
+
+@route("kis.stock_flows", KIS + "/uapi/domestic-stock/v1/quotations/inquire-investor")
+def kis_stock_flows(request):
+    rows = [
+        {"stck_bsop_date": compact(row["date"]), "frgn_ntby_qty": str(row["foreign_net_shares"])}
+        | {"orgn_ntby_qty": str(row["institution_net_shares"])}
+        for row in reversed(request.series("stock_flows", "code", request.query["FID_INPUT_ISCD"]))
+    ]
+    return kis_output(request, "FHKST01010900", output=rows[:30])
