@@ -12,7 +12,7 @@ from schemas.home import Home
 from schemas.tables import TABLES
 from schemas.tables.declaration import Table
 
-_PER_REVISION = ("units", "agent_results", "verdicts", "predictions", "grades")
+_PER_REVISION = ("units", "agent_results", "verdicts", "predictions", "grades", "events")
 _PER_DAY = ("limit_ups", "themes")
 
 

@@ -10,10 +10,12 @@ from warehouse.panel import Floats
 # Running sums carry noise that depends on where they began. Rounding it away lets a day computed
 # in bulk equal the same day computed alone, and keeps exact ties (a flat close and its mean) tied.
 DIGITS = 9
+MEAN_DIGITS = DIGITS + 2
+"""A mean of 5 or 20 settled values is exact at this many. At fewer it would often fall on a rounding boundary."""
 
 
-def settled(values: Floats) -> Floats:
-    return np.round(values, DIGITS, out=values)
+def settled(values: Floats, digits: int = DIGITS) -> Floats:
+    return np.round(values, digits, out=values)
 
 
 def lagged(values: Floats, days: int) -> Floats:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
+from itertools import islice
 from operator import attrgetter
 
 from schemas.agents import Crowding
@@ -26,6 +27,7 @@ FILING_DAYS = 60
 FEED_FRESH_DAYS = 3
 WARNINGS_FRESH_CALENDAR_DAYS = 30
 HEADLINES_READ = 200
+REPORTERS_ASKED = 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,10 +89,10 @@ class Market:
         at = bisect_left(rows, code, key=attrgetter("code"))
         return rows[at] if at < len(rows) and rows[at].code == code else None
 
-    def name(self, code: str) -> str | None:
-        column = self.tape.panel.column_of.get(code)
-        listed = column is not None and self.tape.panel.bar(code, self.day)
-        return self.tape.panel.name(self.tape.panel.row_of[self.day], column or 0) if listed else None
+    @property
+    def names(self) -> dict[str, str]:
+        """Of every stock with a bar on the day, by code."""
+        return self.tape.names(self.day)
 
     @cached_property
     def _index_closes(self) -> dict[str, dict[date, float]]:
@@ -146,6 +148,16 @@ class Market:
             theme.name in self._warned_themes,
         )
         return "high" if sum(signs) >= 3 else "moderate" if sum(signs) == 2 else "low"
+
+    def recent_reporters(self) -> list[str]:
+        """The most traded members of strong themes with a recent earnings filing."""
+
+        def has_reported(code: str) -> bool:
+            return any(
+                row.kind == "earnings" and row.filed_on >= self._recently for row in self.view.rows(FILINGS, code)
+            )
+
+        return list(islice(filter(has_reported, self.survey.themes.strong_members), REPORTERS_ASKED))
 
     def earnings_candidates(self) -> list[str]:
         found = []

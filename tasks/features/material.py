@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from schemas.agents import CatalystGrade, Freshness, PricedIn
 from schemas.calendar import SEOUL
-from schemas.facts import Measure, show
+from schemas.facts import Measure, show, without_marks
 from schemas.rules.features import MaterialRules
 from tasks.features.series import Series
 from tasks.features.statements import Statements
@@ -91,7 +91,7 @@ def _aged(
     index_change_pct: Callable[[date], float | None],
     rules: MaterialRules,
 ) -> Catalyst:
-    item = item._replace(text=item.text[:TITLE_CHARACTERS])
+    item = item._replace(text=without_marks(item.text)[:TITLE_CHARACTERS])
     if item.published_on is None:
         return Catalyst(*item, None, None, None, None)
     first_session = bisect_left(series.days, item.published_on)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+import numpy as np
+
 from schemas.errors import MissingBarsError
 from schemas.rules import RuleSet
 from schemas.tables.korea import THEMES
@@ -40,10 +42,11 @@ class Tape:
     """
 
     def __init__(self, view: View, first: date, last: date, own_themes: Mapping[str, Sequence[str]], rules: RuleSet):
-        self.rules, self._view = rules, view
+        self.rules = rules
         self.panel = view.panel(view.calendar.shift(first, -LOOKBACK_DAYS), last)
         self.membership = build_membership(view.snapshot(THEMES), own_themes, rules.themes)
         self.surveys: dict[date, Survey] = {}
+        self._names: tuple[date, dict[str, str]] | None = None
 
     @cached_property
     def _indicators(self) -> Indicators:
@@ -84,6 +87,14 @@ class Tape:
             charts = {code: read_chart(series, self.rules) for code in codes if (series := self.series(code, day))}
             self.surveys[day] = Survey(day, themes, movers, limit_ups, charts)
         return self.surveys[day]
+
+    def names(self, day: date) -> dict[str, str]:
+        if not self._names or self._names[0] != day:
+            panel, row = self.panel, self.panel.row_of[day]
+            listed = np.flatnonzero(~np.isnan(panel.close[row]))
+            pairs = zip(listed.tolist(), panel.name_ids[row, listed].tolist(), strict=True)
+            self._names = day, {panel.codes[column]: panel.names[name] for column, name in pairs}
+        return self._names[1]
 
     def series(self, code: str, day: date) -> Series | None:
         return series_of(self.panel, code, day)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from schemas.rules.features import ThemeRules
-from tasks.features.arrays import change_pct, lagged, moving_mean, percentile, ratio, settled
+from tasks.features.arrays import MEAN_DIGITS, change_pct, lagged, moving_mean, percentile, ratio, settled
 from tasks.features.indicators import Indicators
 from tasks.features.membership import Membership
 from warehouse.panel import Flags, Floats, Panel
@@ -26,6 +26,7 @@ class Strength:
     r20_pct: Floats
     above_ma20_pct: Floats
     share_pct: Floats
+    share_gain_pct: Floats
     accel: Floats
     value_ratio: Floats
     """The day's value over its mean of the 20 days before."""
@@ -59,12 +60,12 @@ def compute_strength(panel: Panel, stocks: Indicators, membership: Membership, r
     split_value = member_value @ (members / members.sum(axis=1, keepdims=True))
     share_pct = ratio(100 * split_value, value.sum(axis=1, keepdims=True))
     share_pct[np.isnan(size)] = np.nan
-    share5 = settled(moving_mean(share_pct, 5))
-    accel = ratio(share5, settled(moving_mean(share_pct, 20)))
+    share5, share20 = (settled(moving_mean(share_pct, days), MEAN_DIGITS) for days in (5, 20))
+    accel = ratio(share5, share20)
     theme_value = member_value @ members
 
     r5, r20, r60 = (change_pct(level, lagged(level, days)) for days in (5, 20, 60))
-    rs = percentile(settled(0.3 * r5 + 0.5 * r20 + 0.2 * r60))
+    rs = percentile(settled(0.3 * r5 + 0.5 * r20 + 0.2 * r60, MEAN_DIGITS))
     breadth = ratio(100 * count(stocks.above_ma20_pct > 0), count(~np.isnan(stocks.above_ma20_pct)))
     surging = (stocks.return_pct >= rules.emerging_return_pct) & (
         panel.value_krw >= rules.emerging_value_ratio * stocks.adv20_krw
@@ -79,6 +80,7 @@ def compute_strength(panel: Panel, stocks: Indicators, membership: Membership, r
         r20_pct=r20,
         above_ma20_pct=change_pct(level, moving_mean(level, 20)),
         share_pct=share_pct,
+        share_gain_pct=share5 - share20,
         accel=accel,
         value_ratio=ratio(theme_value, lagged(moving_mean(theme_value, 20), 1)),
         kospi_share=ratio(count(counted & panel.in_kospi), size),

@@ -36,6 +36,8 @@ class Theme:
     rs: float
     rs_rank: int
     share_pct: float
+    share_gain_pct: float
+    """Points by which its 5-day mean share exceeds its 20-day mean."""
     share_is_high: bool
     """Above its own 90th percentile."""
     accel: float
@@ -78,6 +80,26 @@ class ThemeBoard:
     @property
     def leading(self) -> list[Theme]:
         return [group for group in self.groups if group.grade == "LEADING"]
+
+    @cached_property
+    def gaining(self) -> list[Theme]:
+        """Groups whose share of traded value is above its usual, by the points gained."""
+        return sorted((each for each in self.groups if each.accel > 1), key=lambda each: -each.share_gain_pct)
+
+    @cached_property
+    def losing(self) -> list[Theme]:
+        return sorted((each for each in self.groups if each.accel < 1), key=lambda each: each.share_gain_pct)
+
+    @property
+    def rising(self) -> list[Theme]:
+        """Strong groups that still draw money."""
+        strong = [each for each in self.groups if each.grade in ("LEADING", "STRONG") and each.accel > 1]
+        return [each for each in strong if each.lifecycle not in (None, "COOLING")]
+
+    @property
+    def fading(self) -> list[Theme]:
+        """Groups that have cooled and are losing money."""
+        return [each for each in self.losing if "COOLING" in (each.grade, each.lifecycle) and each.r5_pct < 0]
 
 
 def _grades(comp: np.ndarray, graded_leading: Flags, rules: RuleSet) -> list[Grade | None]:
@@ -133,6 +155,7 @@ class ThemeSurveyor:
                 rs=float(strength.rs[row, theme]),
                 rs_rank=int(rs_rank[theme]),
                 share_pct=float(strength.share_pct[row, theme]),
+                share_gain_pct=float(strength.share_gain_pct[row, theme]),
                 share_is_high=bool(share_is_high[theme]),
                 accel=float(strength.accel[row, theme]),
                 return_pct=float(strength.return_pct[row, theme]),

@@ -140,6 +140,24 @@ CREATE TABLE all_grades (
     gap_pct DOUBLE
 );
 
+CREATE TABLE all_events (
+    date DATE NOT NULL,
+    slot TEXT NOT NULL,
+    revision INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    code TEXT NOT NULL,
+    name TEXT NOT NULL,
+    day DATE NOT NULL,
+    reason TEXT NOT NULL,
+    price BIGINT,
+    shares BIGINT,
+    cash_krw BIGINT NOT NULL,
+    rule TEXT,
+    entered_on DATE,
+    return_pct DOUBLE,
+    trade_return_pct DOUBLE
+);
+
 CREATE TABLE llm_calls (
     date DATE NOT NULL,
     slot TEXT NOT NULL,

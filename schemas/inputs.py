@@ -1,0 +1,49 @@
+"""Everything that a run depends on besides the lake. It is stored with the run, and its re-runs read it back."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from schemas.agents import Domain, Record
+from schemas.predictions import Prediction
+from schemas.rules import RuleSet
+from schemas.runs import Gap
+from schemas.settings import CalendarSettings
+from schemas.slots import Slot
+from schemas.tracking import Book
+from schemas.user_book import UserBook
+
+BookName = Literal["live", "replay"]
+
+
+class Carry(Record):
+    """What one slot hands to the next."""
+
+    book: Book = Book()
+    readings: dict[str, dict[Domain, str]] = {}
+    """By code, each domain's state in a few words, so that the evening can name what flipped a verdict."""
+
+
+class Past(Record):
+    carry: Carry = Carry()
+    fingerprint: str = ""
+    """Of the run that it came from. If that run is redone and ends otherwise, this one is stale."""
+    predictions: tuple[Prediction, ...] = ()
+    """Those for the run's day."""
+    live_grades: dict[str, int] = {}
+    """How many earlier live predictions got each grade."""
+
+
+class RunInputs(Record):
+    day: date
+    slot: Slot
+    cutoff: datetime
+    batch: int
+    book: BookName
+    hindsight: bool
+    """The earliest snapshots may stand in when none was knowable."""
+    rules: RuleSet
+    calendar: CalendarSettings
+    capital_krw: int
+    user_book: UserBook
+    source_gaps: tuple[Gap, ...] = ()
+    past: Past = Past()

@@ -1,0 +1,55 @@
+"""What a front door asks of a flow, and what it gets back. Both are plain JSON, as Prefect's parameters must be."""
+
+from datetime import date
+from pathlib import Path
+
+from schemas.agents import Record
+from schemas.runs import Status
+from schemas.slots import Slot
+
+
+class Redo(Record):
+    """Which part of the current revision to mend."""
+
+    unit: str | None = None
+    """A unit's id, or a domain agent's name."""
+    code: str | None = None
+    failed: bool = False
+    refresh: bool = False
+    """Take in data that arrived after the run."""
+
+
+class SlotRequest(Record):
+    home: Path
+    slot: Slot
+    day: date
+    offline: bool = False
+    hindsight: bool = False
+    redo: Redo | None = None
+
+
+class UnitSummary(Record):
+    id: str
+    status: Status
+    attempts: int
+
+
+class Summary(Record):
+    date: date
+    slot: Slot
+    status: Status
+    report: Path
+    units: list[UnitSummary]
+    revision: int
+    live: bool
+    verdicts: dict[str, int]
+    actions: list[str]
+    gaps: list[str]
+    failed_agents: list[str]
+    """Each as `CODE domain`."""
+    changes: list[str]
+    """From the revision before, for a re-run."""
+    calls: int
+    tokens: int
+    cost_usd: float | None
+    model_trouble: str | None

@@ -1,0 +1,109 @@
+"""`sihwang run` and `sihwang rerun`."""
+
+import time
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from schemas.home import Home
+from schemas.slots import Slot
+from sihwang.terminal import DateOption, JsonFlag, OfflineFlag, now, print_json, say
+
+if TYPE_CHECKING:
+    from schemas.requests import Redo, Summary
+
+app = typer.Typer()
+PARTIAL_EXIT = 3
+HindsightFlag = Annotated[
+    bool,
+    typer.Option("--hindsight-themes", help="Before the first theme snapshot, use it anyway, and label the result."),
+]
+
+
+def _print_summary(summary: "Summary", seconds: float) -> None:
+    say(
+        f"{summary.date} {summary.slot}: {summary.status} (revision {summary.revision}, {'live' if summary.live else 'replay'})"
+    )
+    say(
+        "Verdicts: "
+        + ", ".join(f"{call} {count}" for call, count in summary.verdicts.items() if count or call != "NO_VERDICT")
+    )
+    for label, lines in (("Action", summary.actions), ("Gap", summary.gaps), ("Changed", summary.changes)):
+        for line in lines:
+            say(f"{label}: {line}")
+    cost = "" if summary.cost_usd is None else f", ${summary.cost_usd:.2f}"
+    say(f"Model calls: {summary.calls:,} ({summary.tokens:,} tokens{cost}). Time: {seconds:.1f} s.")
+    say(f"Report: {summary.report} (and .html)")
+    if summary.status == "PARTIAL":
+        units = ", ".join(unit.id for unit in summary.units if unit.status == "PARTIAL") or "none"
+        say(
+            f"Failed agent answers: {len(summary.failed_agents)}. Partial units: {units}. {summary.model_trouble or ''}"
+        )
+        say(f"To mend: sihwang rerun {summary.slot} --date {summary.date} --failed")
+
+
+def _run(
+    slot: Slot, day: date | None, *, offline: bool, as_json: bool, hindsight: bool = False, redo: "Redo | None" = None
+) -> None:
+    started = time.monotonic()
+    from schemas.requests import SlotRequest
+    from schemas.settings import load_settings
+    from sihwang.progress_bars import progress_bars
+    from sihwang.running import run_request
+    from tasks.desk.timing import check_due
+
+    home = Home.locate()
+    calendar = load_settings(home).calendar.build()
+    day = day or calendar.latest_due(slot, now())
+    if not calendar.is_open(day):
+        if as_json:
+            print_json({"date": day, "slot": slot, "status": "CLOSED", "report": None, "units": []})
+        else:
+            say(f"The market is closed on {day}. The last trading day before it is {calendar.shift(day, -1)}.")
+        return
+    check_due(calendar, slot, day, now())
+    with progress_bars():
+        summary = run_request(
+            SlotRequest(home=home.root, slot=slot, day=day, offline=offline, hindsight=hindsight, redo=redo)
+        )
+    if as_json:
+        print_json(summary.model_dump(mode="json"))
+    else:
+        _print_summary(summary, time.monotonic() - started)
+        if redo and not summary.changes:
+            say("Nothing changed from the revision before.")
+    if summary.status == "PARTIAL":
+        raise typer.Exit(PARTIAL_EXIT)
+
+
+@app.command()
+def run(
+    slot: Slot,
+    day: DateOption = None,
+    offline: OfflineFlag = False,
+    hindsight: HindsightFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run one slot, by default for the latest day that is due."""
+    _run(slot, day, offline=offline, as_json=as_json, hindsight=hindsight)
+
+
+@app.command()
+def rerun(
+    slot: Slot,
+    day: DateOption = None,
+    unit: Annotated[str | None, typer.Option(help="A unit (3, 7.5, mo5) or a domain agent (chart, flow, ...).")] = None,
+    code: Annotated[str | None, typer.Option(help="Only this stock's part of it.")] = None,
+    failed: Annotated[bool, typer.Option("--failed", help="Every agent answer and unit that failed.")] = False,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Take in data that arrived after the run.")] = False,
+    offline: OfflineFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run one unit again on the run's frozen inputs, then what depends on it, as a new revision."""
+    from schemas.requests import Redo
+    from tasks.desk.mending import check_redo
+
+    redo = Redo(unit=unit and unit.lower(), code=code and code.upper(), failed=failed, refresh=refresh)
+    check_redo(slot, redo)
+    _run(slot, day, offline=offline, as_json=as_json, redo=redo)

@@ -1,0 +1,89 @@
+"""What a report lacks, for its header. Unknown is not neutral, so it is named."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from schemas.agents import DOMAIN_NAMES, Domain
+from schemas.runs import Gap
+from schemas.slots import Slot
+from schemas.tables import abroad, korea
+from schemas.tables.declaration import Table
+from tasks.desk.desk import Desk
+from tasks.features.market import FEED_FRESH_DAYS, WARNINGS_FRESH_CALENDAR_DAYS, Market
+
+THEMES_FRESH_CALENDAR_DAYS = 14
+_TABLES_OF: dict[Domain, Table] = {
+    "chart": korea.BARS,
+    "flow": korea.STOCK_FLOWS,
+    "material": korea.NEWS,
+    "fundamentals": korea.FINANCIALS,
+    "environment": korea.THEMES,
+}
+
+
+def _since(last: date | None) -> str:
+    return f"{last} 이후 없음" if last else "없음"
+
+
+def _behind(market: Market, table: Table, label: str, due: date) -> Iterator[Gap]:
+    last = market.view.last_date(table)
+    if last is None or last < due:
+        yield Gap(table=table.name, text=f"{label} {_since(last)}")
+
+
+def _snapshots(market: Market) -> Iterator[Gap]:
+    membership, companies = market.tape.membership, market.companies
+    for table, label, taken, hindsight, fresh_days in (
+        (korea.THEMES, "테마 구성", membership.snapshot_date, membership.hindsight, THEMES_FRESH_CALENDAR_DAYS),
+        (
+            korea.COMPANIES,
+            "기업 정보·시장경보",
+            companies and companies.date,
+            companies and companies.hindsight,
+            WARNINGS_FRESH_CALENDAR_DAYS,
+        ),
+    ):
+        if not taken:
+            yield Gap(table=table.name, text=f"{label} 없음")
+        elif hindsight:
+            yield Gap(table=table.name, text=f"{label}: 사후({taken}) 스냅샷 사용")
+        elif (market.day - taken).days > fresh_days:
+            yield Gap(table=table.name, text=f"{label} {taken} 기준")
+
+
+def _market_gaps(market: Market, slot: Slot) -> Iterator[Gap]:
+    macro, calendar, day = market.macro, market.view.calendar, market.day
+    if missing := market.missing_days:
+        listed = ", ".join(f"{each:%m-%d}" for each in missing[-5:])
+        yield Gap(table="bars", text=f"시세 {len(missing)}거래일 누락({listed}): 그날을 건너뛰고 계산")
+    if market.tape.panel.row_of[day] < 60:
+        yield Gap(table="bars", text="시세 이력 60일 미만: 테마와 차트를 계산할 수 없음")
+    if absent := [name for name in ("KOSPI", "KOSDAQ") if name not in macro.indices]:
+        yield Gap(table="indices", text=f"{day} {'·'.join(absent)} 지수 없음")
+    yield from _snapshots(market)
+    flows_due = calendar.shift(day, -1) if slot is Slot.POST_MARKET else day
+    yield from _behind(market, korea.STOCK_FLOWS, "종목 수급", flows_due)
+    yield from _behind(market, korea.FILINGS, "공시", calendar.shift(day, -FEED_FRESH_DAYS))
+    yield from _behind(market, korea.NEWS, "뉴스", calendar.shift(day, -1))
+    series = {"^GSPC": macro.sp500, "^VIX": macro.vix, "^VIX3M": macro.vix3m, "KRW=X": macro.usd_krw}
+    for symbol, quote in (series | {"DGS10": macro.us10y, "BAMLH0A0HYM2": macro.spread}).items():
+        if not quote:
+            rows = market.view.rows(abroad.GLOBAL_PRICES, symbol)
+            yield Gap(table="global_prices", text=f"{symbol.lstrip('^')} {_since(rows[-1].date if rows else None)}")
+    if slot is Slot.POST_MARKET:
+        yield from _behind(market, korea.MARKET_FLOWS, "시장 수급", day)
+        yield from _behind(market, korea.FUTURES_BASIS, "베이시스", day)
+        yield from _behind(market, korea.PROGRAM_TRADING, "프로그램 매매", day)
+        if not market.derivatives.commitments:
+            yield Gap(table="cot", text=f"COT {_since(market.view.last_date(abroad.COT))}")
+
+
+def find_gaps(desk: Desk) -> list[Gap]:
+    gaps = [*desk.inputs.source_gaps, *_market_gaps(desk.market, desk.slot)]
+    for domain, answers in desk.answers.items():
+        if lacking := len(desk.stocks) - len(answers):
+            text = f"{len(desk.stocks)}종목 중 {lacking}종목 {DOMAIN_NAMES[domain]} 자료 없음"
+            gaps.append(Gap(table=_TABLES_OF[domain].name, text=text))
+    if unpriced := [code for code in desk.pool if code not in desk.cards]:
+        gaps.append(Gap(table="bars", text=f"{', '.join(unpriced)} 시세 없음"))
+    return gaps

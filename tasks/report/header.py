@@ -1,0 +1,109 @@
+"""The action header that tops every report. Code builds it; no model writes a summary."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+from schemas.agents import DOMAIN_NAMES
+from schemas.runs import Gap
+from schemas.slots import Slot
+from schemas.verdicts import CALL_NAMES, Call
+from tasks.desk.desk import Desk
+from tasks.desk.health import find_gaps
+from tasks.units.standing import Standing, standing_facts
+
+_COUNTED: tuple[Call, ...] = ("GO", "WAIT", "PASS", "NO_VERDICT")
+_BLOCKER_NAMES = {
+    "VETO_RR": "손절·R:R 미달",
+    "VETO_CHART": "차트 부정",
+    "VETO_RED_FLAG": "레드 플래그",
+    "MISSING_DOMAIN": "자료 없음",
+    "FALLBACK": "모델 실패",
+    "X1": "채권·주식 충돌",
+    "X3": "촉매 선반영",
+    "G1": "고점 신호",
+    "G3": "구조적 재료 없음",
+    "G4": "수급 미확인·미충족",
+}
+
+
+@dataclass(frozen=True)
+class Header:
+    day: date
+    slot: Slot
+    labels: list[str]
+    partial: list[str]
+    standing: Standing
+    held: set[str]
+    counts: dict[Call, int]
+    blockers: list[str]
+    changes: dict[str, list[str]]
+    record: str
+    gaps: list[Gap]
+    hindsight: bool
+
+    @property
+    def actions(self) -> list[str]:
+        """What a reader might act on. A correction is worth sending only when these change."""
+        held = [f"{each.action} {each.code}" for each, _ in self.standing.holdings if each.action != "HOLD"]
+        bought = [
+            f"GO {card.code} up to {card.candidate.chart.buy_limit} stop {card.candidate.chart.sl:.0f} shares {card.shares}"
+            for card in self.standing.gos
+        ]
+        return sorted(held + bought)
+
+
+def _labels(desk: Desk, hindsight: bool) -> list[str]:
+    authors = {each.result.author for answers in desk.answers.values() for each in answers.values()}
+    authors |= {each.author for unit in desk.written.values() for each in unit.said.values()}
+    analysts = ["모델 분석"] * ("model" in authors) + ["규칙 기반"] * (authors != {"model"})
+    return [
+        " + ".join(analysts),
+        f"규칙 {desk.rules.name} ({desk.rules.hash})",
+        *["재현(replay)"] * (desk.inputs.book == "replay"),
+        *["사후 스냅샷(hindsight)"] * hindsight,
+    ]
+
+
+def _partial(desk: Desk) -> list[str]:
+    failed = {
+        domain: sum(each.result.author == "fallback" for each in answers.values())
+        for domain, answers in desk.answers.items()
+    }
+    agents = [f"{DOMAIN_NAMES[domain]} 에이전트 {count}종목 실패" for domain, count in failed.items() if count]
+    return agents + [
+        f"UNIT {unit} 미완" for unit, written in sorted(desk.written.items()) if written.status == "PARTIAL"
+    ]
+
+
+def _record(desk: Desk) -> str:
+    counts = Counter(desk.inputs.past.live_grades) + Counter(
+        each.result for each in desk.grades if each.prediction.live
+    )
+    return " · ".join(f"{name} {counts[name]}" for name in ("HIT", "MISS", "FLAT")) if counts else "채점된 예측 없음"
+
+
+def build_header(desk: Desk) -> Header:
+    market, cards, standing = desk.market, desk.cards.values(), standing_facts(desk)
+    hindsight = market.tape.membership.hindsight or bool(market.companies and market.companies.hindsight)
+    blockers = Counter(
+        reason.rule for card in cards for reason in card.verdict.blockers if reason.rule in _BLOCKER_NAMES
+    )
+    changes: dict[str, list[str]] = {}
+    for change in sorted(standing.verdict_changes, key=lambda each: "GO" not in (each.before, each.after)):
+        before = CALL_NAMES[change.before] if change.before else "신규"
+        changes.setdefault(f"{before} → {CALL_NAMES[change.after]}", []).append(change.name)
+    return Header(
+        day=desk.day,
+        slot=desk.slot,
+        labels=_labels(desk, hindsight),
+        partial=_partial(desk),
+        standing=standing,
+        held={each.code for each in desk.book.holdings},
+        counts={call: sum(card.verdict.verdict == call for card in cards) for call in _COUNTED},
+        blockers=[f"{_BLOCKER_NAMES[rule]} {count}종목" for rule, count in blockers.most_common(4)],
+        changes=changes,
+        record=_record(desk),
+        gaps=find_gaps(desk),
+        hindsight=hindsight,
+    )

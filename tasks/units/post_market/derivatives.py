@@ -1,0 +1,124 @@
+"""UNIT 2: positioning in futures and options."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+
+from schemas.facts import Measure, Sheet, plain
+from tasks.agents.job import Answer, Job, Prose
+from tasks.agents.sheets import add_indices
+from tasks.desk.desk import Desk
+from tasks.features.derivatives import DAYS_SHOWN, Derivatives
+from tasks.features.macro import Macro
+from tasks.units.unit import Draft, Unit
+
+
+@dataclass(frozen=True)
+class Positioning:
+    day: date
+    derivatives: Derivatives
+    macro: Macro
+    term_structure: str
+    vix_is_high: bool
+
+
+class Reading(Answer):
+    flows: Prose
+    volatility: Prose
+
+
+def positioning_facts(desk: Desk) -> Positioning:
+    macro = desk.market.macro
+    structure = {True: "백워데이션", False: "콘탱고", None: "콘탱고/백워데이션 미확인"}[macro.backwardation]
+    high = bool(macro.vix and macro.vix.close >= desk.rules.environment.vix)
+    return Positioning(desk.market.day, desk.market.derivatives, macro, structure, high)
+
+
+def _flows_by_rule(found: Derivatives) -> str:
+    futures, cash = found.futures[-1].net, found.today.get("KOSPI")
+    if not futures or not cash:
+        return "당일 선물 또는 현물 수급이 없어 둘을 견줄 수 없다."
+    if futures.foreign * cash.foreign > 0:
+        reading = f"같은 방향이어서 {'매수' if cash.foreign > 0 else '매도'} 의사가 분명하다"
+    else:
+        reading = "방향이 엇갈려 한쪽만으로 읽기 어렵다"
+    week = "" if found.foreign_futures_5d is None else " 선물 5일 누적은 {futures_5d}."
+    return f"외인의 선물 {{futures}}과 현물 {{cash}}은 {reading}.{week}"
+
+
+def _volatility_by_rule(facts: Positioning) -> str:
+    vix, vkospi = facts.macro.vix, facts.macro.indices.get("VKOSPI")
+    if not vix:
+        return "VIX가 없어 해외의 위험 신호를 확인할 수 없다."
+    abroad = f"VIX {{vix}}로 미국은 {'경계 구간이다' if facts.vix_is_high or facts.macro.backwardation else '경계 수준 아래다'}."
+    if not vkospi:
+        return abroad
+    home = (
+        "국내 변동성이 유독 높아 손절 폭이 넓어지기 쉽다"
+        if vkospi.close >= 1.5 * vix.close
+        else "국내 변동성도 크게 다르지 않다"
+    )
+    return f"{abroad} VKOSPI는 {{vkospi}}로 {home}."
+
+
+def _interprets(reading: Reading) -> list[str]:
+    bare = [name for name, line in vars(reading).items() if not re.search(r"[가-힣]{2}|[A-Za-z]{4}", plain(line))]
+    return [f"interprets_the_figures: {name} must be a sentence, not figures alone" for name in bare]
+
+
+def positioning_jobs(facts: Positioning) -> dict[str, Job[Reading]]:
+    sheet, found, macro = Sheet(), facts.derivatives, facts.macro
+    add_indices(sheet, macro)
+    add = sheet.about("", "market_flows", facts.day)
+    if futures := found.futures[-1].net:
+        add.fact("futures", "외인 선물 당일", futures.foreign, futures.measure)
+        add.fact("futures_institution", "기관 선물 당일", futures.institution, futures.measure)
+        add.fact("futures_5d", "외인 선물 5일 누적", found.foreign_futures_5d, futures.measure)
+    for name, market, label in (("cash", "KOSPI", "현물"), ("calls", "K200_CALLS", "콜"), ("puts", "K200_PUTS", "풋")):
+        if net := found.today.get(market):
+            add.fact(name, f"외인 {label} 당일", net.foreign, net.measure)
+    sheet.about("", "futures_basis", facts.day).fact("basis", "베이시스", found.futures[-1].basis, Measure.NET_LEVEL)
+    program = sheet.about("", "program_trading", facts.day)
+    program.fact("program", "비차익 프로그램", found.non_arbitrage_net_krw, Measure.NET_KRW)
+    for name, quote, source in (
+        ("VIX", macro.vix, "global_prices"),
+        ("VKOSPI", macro.indices.get("VKOSPI"), "indices"),
+    ):
+        if quote:
+            sheet.about("", source, quote.day).fact(name.lower(), name, quote.close, Measure.LEVEL)
+    add.state("VIX 기간 구조", facts.term_structure)
+    for number, each in enumerate(found.commitments, 1):
+        weekly = sheet.about("", "cot", each.day)
+        weekly.fact(f"cot{number}", f"{each.contract} 레버리지 주간 변화", each.leveraged_change, Measure.NET_CONTRACTS)
+
+    def by_rule() -> Reading:
+        return Reading(flows=_flows_by_rule(found), volatility=_volatility_by_rule(facts))
+
+    return {"reading": Job("2", "units/derivatives", sheet, Reading, by_rule, _interprets)}
+
+
+def shows_five_days_of_futures(draft: Draft[Positioning]) -> bool:
+    return draft.section("## 1.").table_rows == DAYS_SHOWN
+
+
+def judges_the_term_structure(draft: Draft[Positioning]) -> bool:
+    return draft.section("## 2.").has("VIX", draft.facts.term_structure)
+
+
+def interprets_in_two_lines(draft: Draft[Positioning]) -> bool:
+    return draft.section("## 5.").markdown.count("\n- ") >= 2
+
+
+def names_its_sources(draft: Draft[Positioning]) -> bool:
+    return draft.has("market_flows", "global_prices", "cot")
+
+
+DERIVATIVES = Unit(
+    id="2",
+    title="파생 포지셔닝",
+    question="파생 포지셔닝이 어떻게 변했는가? 무엇을 시사하는가?",
+    facts=positioning_facts,
+    jobs=positioning_jobs,
+    template="post_market/derivatives",
+    criteria=(shows_five_days_of_futures, judges_the_term_structure, interprets_in_two_lines, names_its_sources),
+)

@@ -1,0 +1,134 @@
+"""UNIT 3: where traded value moved, and the six axes of each limit-up."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date
+
+from schemas.facts import Measure, Sheet
+from tasks.agents.domains.material import item_of
+from tasks.agents.job import Answer, Job, Prose
+from tasks.desk.desk import Desk
+from tasks.desk.limit_up_axes import AXES, GradedLimitUp
+from tasks.features.limit_ups import Aftermath, FollowUp, Soarer
+from tasks.features.movers import Mover, Shift
+from tasks.features.themes import Theme
+from tasks.units.unit import SYNTHESIS, Draft, Unit
+
+ALONE = "개별"
+SHOWN_FOR_DAYS = 3
+"""Older limit-ups are listed only if they were graded TRACK or WATCH. All count in the averages."""
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    theme: Theme | None
+    stocks: list[GradedLimitUp]
+
+
+@dataclass(frozen=True)
+class LimitUps:
+    day: date
+    shifts: list[Shift]
+    unchanged_giants: list[str]
+    anomalies: list[Mover]
+    graded: list[GradedLimitUp]
+    groups: list[Group]
+    mismatches: list[GradedLimitUp]
+    counts: dict[str, int]
+    set_apart: list[Soarer]
+    follow_ups: list[tuple[FollowUp, str | None]]
+    aftermath: list[Aftermath]
+
+
+class Why(Answer):
+    why: Prose
+
+
+def _groups(graded: list[GradedLimitUp], themes: dict[str, Theme]) -> list[Group]:
+    sizes = Counter(each.limit_up.theme for each in graded if each.limit_up.theme)
+    shared = [name for name, size in sizes.most_common() if size > 1]
+    groups = [
+        Group(name, themes.get(name), [each for each in graded if each.limit_up.theme == name]) for name in shared
+    ]
+    alone = [each for each in graded if each.limit_up.theme not in shared]
+    return groups + [Group(ALONE, None, alone)] * bool(alone)
+
+
+def limit_up_facts(desk: Desk) -> LimitUps:
+    survey, graded = desk.market.survey, desk.limit_ups
+    earlier = {(each.code, each.day): each.grade for each in desk.book.limit_ups}
+    shifted = {each.mover.code for each in survey.movers.shifts}
+    return LimitUps(
+        day=survey.day,
+        shifts=survey.movers.shifts,
+        unchanged_giants=[each.name for each in survey.movers.most_traded[:2] if each.code not in shifted],
+        anomalies=[each for each in survey.movers.anomalies if each.code not in shifted],
+        graded=graded,
+        groups=_groups(graded, survey.themes.themes),
+        mismatches=[
+            each
+            for each in graded
+            if each.card.analysis.material and each.card.analysis.material.domain_specific.biz_match == "NONE"
+        ],
+        counts={grade: sum(each.grade == grade for each in graded) for grade in ("TRACK", "WATCH", "NOISE")},
+        set_apart=survey.limit_ups.set_apart,
+        follow_ups=[
+            (each, earlier.get((each.code, each.day)))
+            for each in survey.limit_ups.follow_ups
+            if each.days_since in (1, SHOWN_FOR_DAYS) or (each.code, each.day) in earlier
+        ],
+        aftermath=survey.limit_ups.aftermath,
+    )
+
+
+def _why_job(group: Group, day: date) -> Job[Why]:
+    sheet = Sheet(stocks={each.card.code: each.card.name for each in group.stocks})
+    if group.theme:
+        add = sheet.about(group.name, "themes, bars", day)
+        add.fact("r1", "테마 당일 등락", group.theme.return_pct, Measure.CHANGE_PCT)
+        add.fact("value", "20일 평균 대비 테마 거래대금", group.theme.value_ratio, Measure.TIMES)
+    for number, each in enumerate(group.stocks, 1):
+        stock = each.card.stock
+        sheet.about(stock.code, "themes", day).state("테마", each.limit_up.theme or "없음")
+        if stock.catalysts:
+            sheet.items[f"n{number}"] = item_of(stock.catalysts[0], stock.code)
+
+    def by_rule() -> Why:
+        found = "종목별 재료는 표와 같다." if sheet.items else "확인된 공시나 뉴스는 없다."
+        if not group.theme:
+            return Why(why=f"서로 묶이는 테마가 없다. {found}")
+        value = ", 거래대금은 평소의 {value}" if "value" in sheet.facts else ""
+        return Why(why=f"테마 평균 {{r1}}{value}. {found}")
+
+    return Job("3", "units/limit_ups", sheet, Why, by_rule)
+
+
+def leaves_out_the_usual_giants(draft: Draft[LimitUps]) -> bool:
+    return not any(f"| {name} |" in draft.section("## 1.").markdown for name in draft.facts.unchanged_giants)
+
+
+def covers_every_limit_up(draft: Draft[LimitUps]) -> bool:
+    names = [each.card.name for each in draft.facts.graded]
+    return draft.section("## 2.").has(*names) and draft.section("## 3.").table_rows == len(names)
+
+
+def marks_every_axis(draft: Draft[LimitUps]) -> bool:
+    rows = (f"| {' | '.join(each.marks)} |" for each in draft.facts.graded if len(each.marks) == len(AXES))
+    return sum(row in draft.markdown for row in rows) == len(draft.facts.graded)
+
+
+def corrects_theme_mismatches(draft: Draft[LimitUps]) -> bool:
+    return draft.markdown.count("**교정**") == len(draft.facts.mismatches)
+
+
+LIMIT_UPS = Unit(
+    id="3",
+    title="거래대금과 상한가",
+    question="거래대금은 어디로 이동했는가? 상한가 종목의 6축 판정은?",
+    needs=(SYNTHESIS,),
+    facts=limit_up_facts,
+    jobs=lambda facts: {group.name: _why_job(group, facts.day) for group in facts.groups},
+    template="post_market/limit_ups",
+    criteria=(leaves_out_the_usual_giants, covers_every_limit_up, marks_every_axis, corrects_theme_mismatches),
+)

@@ -1,0 +1,167 @@
+"""UNIT 1: how the day went, and whether the morning was right."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from schemas.facts import Measure, Sheet
+from schemas.predictions import Grade
+from tasks.agents.job import Answer, Job, Prose
+from tasks.agents.sheets import add_indices, add_theme, add_themes
+from tasks.desk.desk import Desk
+from tasks.features.derivatives import NetBuying
+from tasks.features.intraday import Session, read_sessions
+from tasks.features.macro import Macro
+from tasks.features.movers import Movers
+from tasks.features.quotes import Quote, foreign_quote
+from tasks.features.themes import Theme
+from tasks.units.unit import Draft, Unit
+
+_US_MARKETS = {"^GSPC": "S&P 500", "^IXIC": "나스닥", "^SOX": "필라델피아 반도체"}
+
+
+@dataclass(frozen=True)
+class Missed:
+    theme: Theme
+    excess_pct: float
+
+
+@dataclass(frozen=True)
+class Day:
+    day: date
+    macro: Macro
+    overnight: dict[str, Quote]
+    morning: Session | None
+    afternoon: Session | None
+    movers: Movers
+    limit_up_count: int
+    kospi_flows: NetBuying | None
+    grades: list[Grade]
+    stock_names: dict[str, str]
+    missed: list[Missed]
+    strongest: list[Theme]
+
+
+class Narrative(Answer):
+    summary: Prose
+    did_well: Prose | None
+    carry_over: Prose | None
+
+
+class Lesson(Answer):
+    cause: Prose
+    lesson: Prose
+
+
+def day_facts(desk: Desk) -> Day:
+    market, rules = desk.market, desk.rules.grading
+    board = market.survey.themes
+    called = {
+        board.themes[each.theme].group
+        for each in desk.inputs.past.predictions
+        if each.direction == "up" and each.theme in board.themes
+    }
+    missed = [
+        Missed(group, excess)
+        for group in board.groups
+        if group.name not in called
+        and (group.value_ratio or 0) >= rules.missed_value_ratio
+        and (excess := market.excess_pct(group) or 0) >= rules.missed_excess_pct
+    ]
+    morning, afternoon = read_sessions(market.view, market.day, market.names)
+    grades = [each for each in desk.grades if each.prediction.kind == "signal"]
+    return Day(
+        day=market.day,
+        macro=market.macro,
+        overnight={
+            name: quote for symbol, name in _US_MARKETS.items() if (quote := foreign_quote(market.view, symbol))
+        },
+        morning=morning,
+        afternoon=afternoon,
+        movers=market.survey.movers,
+        limit_up_count=len(market.survey.limit_ups.limit_ups),
+        kospi_flows=market.derivatives.today.get("KOSPI"),
+        grades=grades,
+        stock_names={code: market.names.get(code, code) for each in grades for code in each.prediction.codes},
+        missed=sorted(missed, key=lambda each: -each.excess_pct),
+        strongest=sorted(board.groups[:20], key=lambda group: -group.return_pct)[:2],
+    )
+
+
+def _narrative_job(day: Day) -> Job[Narrative]:
+    sheet = Sheet()
+    add_indices(sheet, day.macro)
+    add = sheet.about("", "bars", day.day)
+    add.fact("value", "양시장 거래대금", day.movers.value_krw, Measure.KRW)
+    add.fact("advancing", "상승 종목", day.movers.advancing, Measure.COUNT)
+    add.fact("declining", "하락 종목", day.movers.declining, Measure.COUNT)
+    add.fact("limit_ups", "상한가 종목", day.limit_up_count, Measure.COUNT)
+    if flows := day.kospi_flows:
+        bought = sheet.about("", "market_flows", day.day)
+        bought.fact("foreign", "KOSPI 외인 순매수", flows.foreign, flows.measure)
+        bought.fact("institution", "KOSPI 기관 순매수", flows.institution, flows.measure)
+    prefixes = add_themes(sheet, day.strongest, day.day)
+    for each in day.grades:
+        add.state(f"아침 시그널 {each.prediction.theme}", each.result)
+
+    def by_rule() -> Narrative:
+        top = day.strongest[0] if day.strongest and day.strongest[0].return_pct > 0 else None
+        lead = f", {top.name} {{{prefixes[top.name]}r1}}" if top else ""
+        hits, misses = (
+            [each.prediction.theme for each in day.grades if each.result == name] for name in ("HIT", "MISS")
+        )
+        return Narrative(
+            summary=f"상승 {{advancing}} 대 하락 {{declining}}{lead}",
+            did_well=f"{', '.join(hits)} 시그널이 시가 이후에도 방향을 맞혔다." if hits else None,
+            carry_over=f"빗나간 {', '.join(misses)} 시그널이 시가에 이미 반영됐는지 점검." if misses else None,
+        )
+
+    return Job("1", "units/narrative", sheet, Narrative, by_rule)
+
+
+def _lesson_job(missed: Missed, day: date) -> Job[Lesson]:
+    sheet, theme = Sheet(), missed.theme
+    add = sheet.about(theme.name, "themes, bars", day)
+    add_theme(add, theme)
+    add.fact("excess", "지수 대비 초과수익", missed.excess_pct, Measure.CHANGE_POINTS_PCT)
+    add.fact("value", "20일 평균 대비 거래대금", theme.value_ratio, Measure.TIMES)
+    add.state("전일 등급", theme.previous_grade or "없음")
+    known = theme.previous_grade in ("LEADING", "STRONG")
+    lesson = f"전일 이미 {theme.previous_grade} 등급이었다" if known else "전일 등급으로는 보이지 않던 급등이다"
+    answer = Lesson(cause="거래대금이 평소의 {value}로 늘며 지수를 {excess} 앞섰다.", lesson=f"{lesson}.")
+    return Job("1", "units/lesson", sheet, Lesson, lambda: answer)
+
+
+def day_jobs(day: Day) -> dict[str, Job[Any]]:
+    return {"day": _narrative_job(day)} | {f"miss {each.theme.name}": _lesson_job(each, day.day) for each in day.missed}
+
+
+def opens_with_the_kospi(draft: Draft[Day]) -> bool:
+    return draft.markdown.startswith("> **KOSPI ")
+
+
+def tells_all_four_stages(draft: Draft[Day]) -> bool:
+    return all(f"**{stage}" in draft.markdown for stage in ("장 전", "오전", "오후", "종가"))
+
+
+def grades_every_signal(draft: Draft[Day]) -> bool:
+    return draft.section("## 2.").table_rows == len(draft.facts.grades)
+
+
+def covers_every_miss(draft: Draft[Day]) -> bool:
+    return draft.section("## 3.").has(*(each.theme.name for each in draft.facts.missed))
+
+
+def has_no_tldr(draft: Draft[Day]) -> bool:
+    return not any(line.startswith("#") and "TL;DR" in line for line in draft.markdown.splitlines())
+
+
+NARRATIVE = Unit(
+    id="1",
+    title="오늘의 시장",
+    question="오늘 시장이 어떻게 흘러갔는가? 아침 예측은 맞았는가?",
+    facts=day_facts,
+    jobs=day_jobs,
+    template="post_market/narrative",
+    criteria=(opens_with_the_kospi, tells_all_four_stages, grades_every_signal, covers_every_miss, has_no_tldr),
+)

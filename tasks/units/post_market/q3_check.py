@@ -1,0 +1,63 @@
+"""UNIT 7.5: last evening's Q3 calls, graded by code."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from schemas.facts import Measure, Sheet
+from schemas.predictions import Grade
+from tasks.agents.job import Answer, Job, Prose
+from tasks.agents.sheets import add_indices
+from tasks.desk.desk import Desk
+from tasks.features.macro import Macro
+from tasks.units.unit import Draft, Unit
+
+
+@dataclass(frozen=True)
+class Check:
+    day: date
+    grades: list[Grade]
+    macro: Macro
+
+
+class WhyWrong(Answer):
+    why: Prose
+
+
+def check_facts(desk: Desk) -> Check:
+    return Check(desk.day, [each for each in desk.grades if each.prediction.kind == "q3"], desk.market.macro)
+
+
+def check_jobs(facts: Check) -> dict[str, Job[WhyWrong]]:
+    misses = [each for each in facts.grades if each.result == "MISS"]
+    if not misses:
+        return {}
+    sheet, causes = Sheet(), []
+    add_indices(sheet, facts.macro)
+    for each in misses:
+        call, name = each.prediction, each.prediction.id.lower()
+        add = sheet.about(call.theme, "bars, indices", facts.day, f"{name}_")
+        add.state("예측", "갈곳" if call.direction == "up" else "빠질곳")
+        add.fact("gap", "시가 갭", each.gap_pct, Measure.CHANGE_PCT)
+        add.fact("excess", "시가 이후 초과수익", each.excess_pct, Measure.CHANGE_POINTS_PCT)
+        gapped = ((each.gap_pct or 0) > 0) == (call.direction == "up") and bool(each.gap_pct)
+        causes.append(
+            f"{call.theme}: 시가 갭 {{{name}_gap}}{'에 먼저 반영된 뒤 되돌림' if gapped else '부터 예측과 어긋남'}"
+        )
+    return {"misses": Job("7.5", "units/q3_check", sheet, WhyWrong, lambda: WhyWrong(why="; ".join(causes)))}
+
+
+def grades_every_call_or_skips(draft: Draft[Check]) -> bool:
+    grades = draft.facts.grades
+    return draft.table_rows == len(grades) if grades else draft.markdown.startswith("[SKIP]")
+
+
+Q3_CHECK = Unit(
+    id="7.5",
+    title="전일 Q3 검증",
+    question="전일 EVENING Q3 판단이 맞았는가?",
+    facts=check_facts,
+    jobs=check_jobs,
+    has_nothing_to_say=lambda facts: not facts.grades,
+    template="post_market/q3_check",
+    criteria=(grades_every_call_or_skips,),
+)

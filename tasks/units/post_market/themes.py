@@ -1,0 +1,108 @@
+"""UNIT 4: the map of themes."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import get_args
+
+from schemas.facts import Sheet
+from tasks.agents.job import Answer, Job, Prose
+from tasks.agents.sheets import add_themes
+from tasks.desk.desk import Desk
+from tasks.features.themes import Grade, Theme
+from tasks.units.unit import Draft, Unit
+
+LEAST_GROUPS = 10
+SHOWN_PER_GRADE = 4
+_FOLLOWED_STAGES = ("LEADING", "RE_ACCELERATING", "ACCELERATING", "EMERGING", "COOLING")
+
+
+@dataclass(frozen=True)
+class Landscape:
+    day: date
+    group_count: int
+    shown: list[Theme]
+    folded: dict[str, list[str]]
+    absent_grades: list[str]
+    transitions: dict[str, list[str]]
+    """Groups by their change of grade today."""
+    by_stage: dict[str, list[str]]
+    longest_leading: list[tuple[str, int]]
+    gaining: list[Theme]
+    losing: list[Theme]
+
+
+class Flows(Answer):
+    reading: Prose
+
+
+def landscape_facts(desk: Desk) -> Landscape:
+    board = desk.market.survey.themes
+    by_grade = {grade: [group for group in board.groups if group.grade == grade] for grade in get_args(Grade)}
+    picked = {group.name for groups in by_grade.values() for group in groups[:SHOWN_PER_GRADE]}
+    picked |= {group.name for group in board.leading + board.groups[:LEAST_GROUPS]}
+    transitions: dict[str, list[str]] = {}
+    for theme in board.themes.values():
+        # A LEADING group that folds under another today has changed too.
+        if theme.grade != theme.previous_grade and (theme.group == theme.name or theme.previous_grade == "LEADING"):
+            transitions.setdefault(f"{theme.previous_grade or '없음'} → {theme.grade or '없음'}", []).append(theme.name)
+    led = sorted((each for each in board.themes.values() if each.leading_days), key=lambda each: -each.leading_days)
+    return Landscape(
+        day=desk.market.day,
+        group_count=len(board.groups),
+        shown=[group for group in board.groups if group.name in picked],
+        folded={
+            name: [each.name for each in board.themes.values() if each.group == name != each.name]
+            for name in sorted(picked)
+        },
+        absent_grades=[grade for grade, groups in by_grade.items() if not groups],
+        transitions=dict(sorted(transitions.items(), key=lambda pair: "LEADING" not in pair[0])),
+        by_stage={
+            stage: [group.name for group in board.groups if group.lifecycle == stage] for stage in _FOLLOWED_STAGES
+        },
+        longest_leading=[(each.name, each.leading_days) for each in led[:5]],
+        gaining=board.gaining[:3],
+        losing=board.losing[:3],
+    )
+
+
+def movement_by_rule(gaining: list[Theme], losing: list[Theme], prefixes: dict[str, str]) -> str:
+    def listed(groups: list[Theme]) -> str:
+        return ", ".join(f"{group.name}({{{prefixes[group.name]}accel}})" for group in groups) or "없음"
+
+    return f"20일 평균보다 거래대금 비중이 는 곳은 {listed(gaining)}, 준 곳은 {listed(losing)}."
+
+
+def landscape_jobs(facts: Landscape) -> dict[str, Job[Flows]]:
+    if not facts.shown:
+        return {}
+    sheet = Sheet()
+    prefixes = add_themes(sheet, facts.shown[:3] + facts.gaining + facts.losing, facts.day)
+    answer = Flows(reading=movement_by_rule(facts.gaining, facts.losing, prefixes))
+    return {"flows": Job("4", "units/themes", sheet, Flows, lambda: answer)}
+
+
+def shows_ten_groups(draft: Draft[Landscape]) -> bool:
+    return draft.section("## 1.").table_rows >= min(LEAST_GROUPS, draft.facts.group_count)
+
+
+def names_each_leader(draft: Draft[Landscape]) -> bool:
+    return draft.section("## 1.").has(*(group.leader_name or "적격 없음" for group in draft.facts.shown))
+
+
+def covers_all_four_grades(draft: Draft[Landscape]) -> bool:
+    return not draft.facts.shown or draft.section("## 1.").has(*get_args(Grade))
+
+
+def states_each_transition(draft: Draft[Landscape]) -> bool:
+    return draft.has(*draft.facts.transitions, *(name for names in draft.facts.transitions.values() for name in names))
+
+
+THEMES = Unit(
+    id="4",
+    title="테마 지형도",
+    question="테마별 자금 흐름과 생명주기 상태는?",
+    facts=landscape_facts,
+    jobs=landscape_jobs,
+    template="post_market/themes",
+    criteria=(shows_ten_groups, names_each_leader, covers_all_four_grades, states_each_transition),
+)
