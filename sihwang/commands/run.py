@@ -22,9 +22,8 @@ HindsightFlag = Annotated[
 
 
 def _print_summary(summary: "Summary", seconds: float) -> None:
-    say(
-        f"{summary.date} {summary.slot}: {summary.status} (revision {summary.revision}, {'live' if summary.live else 'replay'})"
-    )
+    book = "live" if summary.live else "replay"
+    say(f"{summary.date} {summary.slot}: {summary.status} (revision {summary.revision}, {book})")
     say(
         "Verdicts: "
         + ", ".join(f"{call} {count}" for call, count in summary.verdicts.items() if count or call != "NO_VERDICT")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
-from schemas.agents import DOMAIN_NAMES, Domain
+from schemas.agents import DOMAIN_NAMES
 from schemas.runs import Gap
 from schemas.slots import Slot
 from schemas.tables import abroad, korea
@@ -12,13 +12,6 @@ from tasks.desk.desk import Desk
 from tasks.features.market import FEED_FRESH_DAYS, WARNINGS_FRESH_CALENDAR_DAYS, Market
 
 THEMES_FRESH_CALENDAR_DAYS = 14
-_TABLES_OF: dict[Domain, Table] = {
-    "chart": korea.BARS,
-    "flow": korea.STOCK_FLOWS,
-    "material": korea.NEWS,
-    "fundamentals": korea.FINANCIALS,
-    "environment": korea.THEMES,
-}
 
 
 def _since(last: date | None) -> str:
@@ -80,10 +73,9 @@ def _market_gaps(market: Market, slot: Slot) -> Iterator[Gap]:
 
 def find_gaps(desk: Desk) -> list[Gap]:
     gaps = [*desk.inputs.source_gaps, *_market_gaps(desk.market, desk.slot)]
-    for domain, answers in desk.answers.items():
-        if lacking := len(desk.stocks) - len(answers):
-            text = f"{len(desk.stocks)}종목 중 {lacking}종목 {DOMAIN_NAMES[domain]} 자료 없음"
-            gaps.append(Gap(table=_TABLES_OF[domain].name, text=text))
+    lacking = {DOMAIN_NAMES[domain]: len(desk.stocks) - len(answers) for domain, answers in desk.answers.items()}
+    if counts := ", ".join(f"{name} {count}" for name, count in lacking.items() if count):
+        gaps.append(Gap(table="agents", text=f"분석한 {len(desk.stocks)}종목 중 자료가 없는 종목 수: {counts}"))
     if unpriced := [code for code in desk.pool if code not in desk.cards]:
         gaps.append(Gap(table="bars", text=f"{', '.join(unpriced)} 시세 없음"))
     return gaps

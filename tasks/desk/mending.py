@@ -21,9 +21,8 @@ _RESULT: TypeAdapter[AgentResult] = TypeAdapter(AgentResult)
 def check_redo(slot: Slot, redo: Redo) -> None:
     choices = [*(unit.id for unit in UNITS[slot]), *AGENTS]
     if redo.unit is not None and redo.unit not in choices:
-        raise UsageError(
-            f"The {slot} slot has no unit {redo.unit!r}.{suggestion(redo.unit, choices)} Choose from: {', '.join(choices)}."
-        )
+        hint = suggestion(redo.unit, choices)
+        raise UsageError(f"The {slot} slot has no unit {redo.unit!r}.{hint} Choose from: {', '.join(choices)}.")
     if (redo.unit and redo.failed) or not (redo.unit or redo.failed or redo.refresh):
         raise UsageError(f"Give --unit or --failed, or --refresh alone. The units are: {', '.join(choices)}.")
     if redo.code and not redo.unit:

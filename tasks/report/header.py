@@ -47,8 +47,9 @@ class Header:
         """What a reader might act on. A correction is worth sending only when these change."""
         held = [f"{each.action} {each.code}" for each, _ in self.standing.holdings if each.action != "HOLD"]
         bought = [
-            f"GO {card.code} up to {card.candidate.chart.buy_limit} stop {card.candidate.chart.sl:.0f} shares {card.shares}"
+            f"GO {card.code} up to {chart.buy_limit} stop {chart.sl:.0f} shares {card.shares}"
             for card in self.standing.gos
+            for chart in [card.candidate.chart]
         ]
         return sorted(held + bought)
 

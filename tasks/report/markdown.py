@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
 
 import prompts
 from schemas.agents import DOMAIN_NAMES, AgentResult
@@ -14,21 +13,17 @@ from schemas.facts import TRACE, UNKNOWN, Measure, show
 from schemas.tracking import ACTION_NAMES
 from schemas.verdicts import CALL_NAMES
 
-_LINE_BREAKS = re.compile(r"\s*[\x00-\x1f\x7f-\x9f\u2028\u2029]\s*")
-_MARKUP = re.compile(
-    r"[\\`*|]|<(?! )|~(?=~)|(?<=~)~|&(?=#?\w+;)|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])"
-    r"|^[#>]|^[-+=](?=[-+= ]|$)|(?<=^\d)[.)](?= )|(?<=^\d\d)[.)](?= )"
-)
-_MAY_NEED_CARE = re.compile(r"[\\`*|<~&\]_\x00-\x1f\x7f-\x9f\u2028\u2029]|^[#>\s]|^[-+=](?!\d)|^\d\d?[.)] ")
+_LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+_INLINE_MARKUP = re.compile(r"[\\`*|]|<(?! )|~(?=~)|(?<=~)~|&(?=#?\w+;)|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])")
+_BLOCK_MARKUP = re.compile(r"^ *(?=[#>]|[-+=][-+= ])|^ *\d+(?=[.)] )")
+_MAY_NEED_CARE = re.compile(r"[\\`*|<~&\]_\x00-\x1f\x7f-\x9f\u2028\u2029]|" + _BLOCK_MARKUP.pattern)
 
 
 def as_text(value: object) -> str:
-    if isinstance(value, Markup):
-        return value
     text = UNKNOWN if value is None else str(value)
     if not _MAY_NEED_CARE.search(text):
         return text
-    return _MARKUP.sub(lambda found: f"\\{found[0]}", _LINE_BREAKS.sub(" ", text).strip())
+    return _BLOCK_MARKUP.sub(r"\g<0>\\", _INLINE_MARKUP.sub(r"\\\g<0>", _LINE_BREAKS.sub(" ", text)), count=1)
 
 
 def korean_date(day: date) -> str:

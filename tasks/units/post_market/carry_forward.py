@@ -95,7 +95,7 @@ def handover_jobs(facts: Handover) -> dict[str, Job[Conclusions]]:
         return Conclusions(
             market=f"{market}매크로 국면 {facts.macro.regime or '미확인'}.",
             themes=f"주도 그룹의 오늘 등락은 {listed(facts.leading, 'r1')}." if facts.leading else "주도 그룹이 없다.",
-            rotation=f"거래대금 가속으로 보면 식는 곳은 {listed(facts.fading, 'accel')}, 붙는 곳은 {listed(facts.rising, 'accel')}.",
+            rotation=f"거래대금이 식는 곳은 {listed(facts.fading, 'accel')}, 붙는 곳은 {listed(facts.rising, 'accel')}.",
         )
 
     return {"conclusions": Job("9", "units/carry_forward", sheet, Conclusions, by_rule)}

@@ -43,14 +43,15 @@ def _flows_by_rule(found: Derivatives) -> str:
     else:
         reading = "방향이 엇갈려 한쪽만으로 읽기 어렵다"
     week = "" if found.foreign_futures_5d is None else " 선물 5일 누적은 {futures_5d}."
-    return f"외인의 선물 {{futures}}과 현물 {{cash}}은 {reading}.{week}"
+    return f"외인은 선물 {{futures}}, 현물 {{cash}}. {reading}.{week}"
 
 
 def _volatility_by_rule(facts: Positioning) -> str:
     vix, vkospi = facts.macro.vix, facts.macro.indices.get("VKOSPI")
     if not vix:
         return "VIX가 없어 해외의 위험 신호를 확인할 수 없다."
-    abroad = f"VIX {{vix}}로 미국은 {'경계 구간이다' if facts.vix_is_high or facts.macro.backwardation else '경계 수준 아래다'}."
+    alert = facts.vix_is_high or facts.macro.backwardation
+    abroad = f"미국은 VIX {{vix}}, {'경계 구간이다' if alert else '경계 수준 아래다'}."
     if not vkospi:
         return abroad
     home = (
@@ -58,7 +59,7 @@ def _volatility_by_rule(facts: Positioning) -> str:
         if vkospi.close >= 1.5 * vix.close
         else "국내 변동성도 크게 다르지 않다"
     )
-    return f"{abroad} VKOSPI는 {{vkospi}}로 {home}."
+    return f"{abroad} VKOSPI {{vkospi}}, {home}."
 
 
 def _interprets(reading: Reading) -> list[str]:

@@ -95,7 +95,7 @@ def _why_job(group: Group, day: date) -> Job[Why]:
             sheet.items[f"n{number}"] = item_of(stock.catalysts[0], stock.code)
 
     def by_rule() -> Why:
-        found = "종목별 재료는 표와 같다." if sheet.items else "확인된 공시나 뉴스는 없다."
+        found = "종목별 재료는 표와 같다." if sheet.items else "공시나 뉴스 자료가 없어 원인은 미확인."
         if not group.theme:
             return Why(why=f"서로 묶이는 테마가 없다. {found}")
         value = ", 거래대금은 평소의 {value}" if "value" in sheet.facts else ""

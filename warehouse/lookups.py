@@ -1,0 +1,57 @@
+"""Questions that several front doors ask of the published views. Light enough for the commands that start at once."""
+
+import json
+from datetime import date
+from typing import Any
+
+from schemas.errors import SihwangError, suggestion
+from schemas.home import Home
+from schemas.slots import Slot
+from warehouse.readers import query
+from warehouse.views import literal
+
+SLOT_ORDER = "list_position(['morning', 'post-market', 'evening'], slot)"
+
+
+class NotFoundError(SihwangError):
+    """No run, report or verdict matches."""
+
+
+def matching(**values: object) -> str:
+    """A WHERE condition on those of `values` that are not None."""
+    return " AND ".join(f"{name} = {literal(value)}" for name, value in values.items() if value is not None) or "true"
+
+
+def find_run(home: Home, day: date | None, slot: Slot | None, revision: int | None = None) -> dict[str, Any]:
+    """The latest run that matches: its date, slot, revision, and report with trace marks."""
+    where = matching(date=day, slot=slot, revision=revision)
+    order = f"date DESC, {SLOT_ORDER} DESC, revision DESC"
+    if rows := query(home, f"SELECT date, slot, revision, report FROM all_runs WHERE {where} ORDER BY {order} LIMIT 1"):
+        return rows[0]
+    wanted = " ".join(str(each) for each in (slot, day and f"of {day}", revision and f"at revision {revision}") if each)
+    raise NotFoundError(f"There is no report {wanted or 'yet'}. `sihwang status` lists the runs.")
+
+
+def report_text(home: Home, day: date | None, slot: Slot | None, revision: int | None = None) -> str:
+    """With trace marks; `schemas.facts.plain` drops them."""
+    return str(find_run(home, day, slot, revision)["report"])
+
+
+def _no_verdict(home: Home, stock: str, where: str) -> NotFoundError:
+    judged = query(home, f"SELECT DISTINCT code, name FROM verdicts WHERE {where}")
+    hint = suggestion(stock, {text for row in judged for text in row.values()})
+    return NotFoundError(f"No run has a verdict on {stock!r} there.{hint} To analyse any stock: sihwang analyze CODE")
+
+
+def why(home: Home, code_or_name: str, day: date | None = None, slot: Slot | None = None) -> dict[str, Any]:
+    """The stock's latest verdict that matches, with its `reasons`, `conditions` and `agents`, whose prose is traced."""
+    stock, where = code_or_name.strip().upper(), matching(date=day, slot=slot)
+    code = stock.removesuffix(".KS").removesuffix(".KQ").removeprefix("A").zfill(6)
+    named = f"(code = {literal(code)} OR upper(name) = {literal(stock)})"
+    rows = query(home, f"FROM verdicts WHERE {named} AND {where} ORDER BY date DESC, {SLOT_ORDER} DESC LIMIT 1")
+    if not rows:
+        raise _no_verdict(home, code_or_name, where)
+    verdict = rows[0]
+    same = matching(**{name: verdict[name] for name in ("date", "slot", "revision", "code")})
+    agents = [json.loads(row["result"]) for row in query(home, f"SELECT result FROM all_agent_results WHERE {same}")]
+    return verdict | {name: json.loads(verdict[name]) for name in ("reasons", "conditions")} | {"agents": agents}
