@@ -8,7 +8,6 @@ from tasks.agents.grounding import Gate, MarketNames
 from tasks.agents.job import A, Job, printed, rewrite_prose
 
 MAX_ANSWER_CHARS = 60_000
-MAX_PROSE_CHARS = 2_000
 _REPORTED_FAILURES = 20
 
 
@@ -41,10 +40,7 @@ def review(raw: str, job: Job[A], market_names: MarketNames) -> A:
     failures: list[str] = []
 
     def ground(text: str, subject: str) -> str:
-        if len(text) > MAX_PROSE_CHARS:
-            failures.append(f"length: one text is over {MAX_PROSE_CHARS:,} characters")
-        else:
-            failures.extend(gate.ungrounded(text, subject))
+        failures.extend(gate.ungrounded(text, subject))
         return printed(text, job.sheet)
 
     answer = rewrite_prose(answer, ground, job.code)

@@ -1,19 +1,37 @@
 """The grounding gate: prose may say only what its sheet holds."""
 
-from collections.abc import Mapping
-
 from schemas.facts import Sheet
-from tasks.agents.job import CITATION
+from tasks.agents.grounding import claims, quantities
+from tasks.agents.grounding.passage import Known, Passage
+from tasks.agents.grounding.subjects import MarketNames, unknown_stocks
 
+__all__ = ["MAX_PROSE_CHARS", "Gate", "MarketNames"]
 
-class MarketNames:
-    def __init__(self, names: Mapping[str, str]) -> None:
-        self.names = names
+MAX_PROSE_CHARS = 2_000
 
 
 class Gate:
     def __init__(self, sheet: Sheet, market_names: MarketNames) -> None:
-        self._ids = sheet.facts.keys() | sheet.items.keys()
+        self._known = Known(sheet)
+        self._market_names = market_names
 
-    def ungrounded(self, text: str, subject: str) -> list[str]:
-        return [f"citation: {{{name}}} is not given" for name in CITATION.findall(text) if name not in self._ids]
+    def ungrounded(self, text: str, subject: str = "") -> list[str]:
+        """What the text says that the sheet does not, each as `name: what is wrong`.
+
+        `text` is raw, with its `{id}` citations. `subject` is the code or theme that it speaks of until it names another.
+        """
+        if len(text) > MAX_PROSE_CHARS:
+            return [f"length: one text is over {MAX_PROSE_CHARS:,} characters"]
+        passage, known = Passage(text, subject), self._known
+        # In this order: quotations, names and dates are blanked before the digits that remain are read as figures.
+        failures = [
+            *claims.invented_quotes(passage, known),
+            *unknown_stocks(passage, known, self._market_names),
+            *claims.links(passage),
+            *quantities.unknown_dates(passage, known),
+            *quantities.wrong_citations(passage, known),
+            *quantities.false_figures(passage, known),
+            *claims.invented_events(passage, known),
+            *claims.other_verdicts(passage, known),
+        ]
+        return list(dict.fromkeys(failures))

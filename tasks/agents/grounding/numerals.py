@@ -1,0 +1,127 @@
+"""Finds the figures in Korean text, in digits or in words, and the range of values that each could stand for."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LARGE = {"만": 1e4, "억": 1e8, "조": 1e12, "K": 1e3, "k": 1e3, "M": 1e6, "B": 1e9}
+_SMALL = {"십": 10, "백": 100, "천": 1000}
+_DIGIT_WORDS = str.maketrans("영일이삼사오육칠팔구점", "0123456789.", " ")
+_NATIVE = {"두": 2, "세": 3, "네": 4, "다섯": 5, "여섯": 6, "일곱": 7, "여덟": 8, "아홉": 9, "열": 10, "스무": 20}
+_NATIVE_DAYS = {"이틀": 2, "사흘": 3, "나흘": 4, "닷새": 5, "엿새": 6, "열흘": 10}
+_UNITS = {
+    "%p": r"(?:%|퍼센트) ?(?:[pP](?![A-Za-z])|포인트)",
+    "%": r"%|퍼센트|프로(?![그젝세])",
+    "bp": r"bps?|베이시스 ?포인트",
+    "원": r"원(?![인가전유자화])|KRW",
+    "주": r"주(?![가요도봉목식력])",
+    "계약": r"계약",
+    "배": r"배(?![경당터정])|[x×](?![A-Za-z])",
+    "달러": r"달러|USD",
+    "위": r"위(?![에로험치])",
+    "일": r"(?:거래|영업)?일",
+    "개": r"개|종목|건|곳",
+    "점": r"점|포인트|pt|p(?![A-Za-z])",
+}
+# A unit after a space must not be the start of another word, such as 위 in "7,900 위".
+_UNIT = re.compile(
+    "(?: (?!위|점[은이을])|)(?:" + "|".join(f"(?P<u{at}>{each})" for at, each in enumerate(_UNITS.values())) + ")"
+)
+_DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,18})(?:\.\d{1,12})?"
+_PLACE = r"(?:[십백천]?(?:만(?![큼에])|억|조(?![정건]))|[십백천])"
+_IN_DIGITS = (
+    rf"(?:{_DIGITS}여? ?{_PLACE}(?: ?(?=\d))?){{1,6}}(?:{_DIGITS}(?=여? ?[원주계])|)|{_DIGITS}(?:[KkMB](?![A-Za-z]))?"
+)
+_GROUP = r"(?=[일이삼사오육칠팔구십백천])(?:[일이삼사오육칠팔구]?천 ?)?(?:[이삼사오육칠팔구]?백 ?)?(?:[이삼사오육칠팔구]?십)?[일이삼사오육칠팔구]?"
+_IN_WORDS = (
+    rf"(?<![가-힣\d])(?=[영일이삼사오육칠팔구십백천])(?:{_GROUP} ?조 ?)?(?:{_GROUP} ?억 ?)?(?:{_GROUP} ?만 ?)?(?:영|{_GROUP})?"
+    r"(?: ?점 ?[영일이삼사오육칠팔구]{1,4})?"
+)
+_NUMBER = re.compile(
+    r"(?P<sign>(?<![\d%])[-+▲▼△]|마이너스 ?|플러스 ?)?(?P<currency>[$₩])?"
+    rf"(?:(?P<digits>{_IN_DIGITS})|(?<![가-힣])(?P<native>(?:{'|'.join(_NATIVE)})(?= ?배)|{'|'.join(_NATIVE_DAYS)})|(?P<words>{_IN_WORDS}))"
+)
+_TOKEN = re.compile(r"[\d.]+|\S")
+_WORD_ENDS = re.compile(r"[^가-힣]|$|[은는이가을를의에로으과와도만대나씩였입다선째]|까지|부터|어치")
+_ABOUT_BEFORE = re.compile(r"(?:(?<![가-힣])약|대략|거의|~) ?$")
+_ABOUT = re.compile(r" ?(?:가량|정도|안팎|내외|수준|선|쯤|남짓|부근|근처|전후)")
+_OVER = re.compile(r"대(?!비)|여|[을를이가]? ?(?:이상|넘|웃[도돌돈]|상회|초과|돌파)")
+_UNDER = re.compile(r"[을를에]? ?(?:가까[이운]|육박|근접|미만|이하|밑[도돌돈]|하회|못 미|아래)")
+
+
+class Figure(NamedTuple):
+    start: int
+    end: int
+    size: float
+    sign: int
+    """0 when none is written."""
+    unit: str
+    """A key of `_UNITS`, or empty."""
+    low: float
+    high: float
+    """The sizes that would be written this way."""
+
+
+def _size_and_step(number: str) -> tuple[float, float]:
+    """The value of `1조 2,300억`, and that of 1 in its last written place."""
+    total = group = pending = 0.0
+    step = 1.0
+    for token in _TOKEN.findall(number.replace(",", "").replace("여", "")):
+        if token in _SMALL:
+            step = (step if pending else 1) * _SMALL[token]
+            group, pending = group + (pending or 1) * _SMALL[token], 0
+        elif token in _LARGE:
+            total, group, pending = total + (group + pending) * _LARGE[token], 0, 0
+            step *= _LARGE[token]
+        else:
+            pending, step = float(token), 10.0 ** -len(token.partition(".")[2])
+    return total + group + pending, step
+
+
+def _bounds(size: float, step: float, number: str, before: str, after: str) -> tuple[float, float]:
+    coarse = step
+    while size and "." not in number and size % (coarse * 10) == 0:
+        coarse *= 10
+    if _OVER.match(after) or "여" in number:
+        return size, size + coarse
+    if _UNDER.match(after):
+        return size - max(step / 2, min(coarse, size / 10)), size
+    if _ABOUT_BEFORE.search(before) or _ABOUT.match(after):
+        step = max(step, min(coarse, size / 5))
+    elif step >= 1e4 and size >= 1e6 and size >= 10 * coarse:
+        step = coarse  # 4,300억 is how a writer rounds 4,326억.
+    return size - step / 2, size + step / 2
+
+
+def _reads_as_number(words: str, unit: str, rest: str) -> bool:
+    """Many ordinary words are spelled with numerals: 사원, 구조, 이 주, 일조."""
+    if not words or not _WORD_ENDS.match(rest):
+        return False
+    if unit in ("%", "%p") or (len(words) > 1 and words.endswith("억")):
+        return True
+    has_place = any(place in words for place in "십백천만억조")
+    return (has_place or "점" in words) and (len(words) > 3 or (len(words) > 1 and bool(unit) and words != "구조"))
+
+
+def figures(text: str) -> Iterator[Figure]:
+    for found in _NUMBER.finditer(text):
+        end = found.start() + len(found[0].rstrip())
+        marked = _UNIT.match(text, end + text.startswith("여", end))
+        unit = list(_UNITS)[int(str(marked.lastgroup)[1:])] if marked else ""
+        unit = {"$": "달러", "₩": "원"}.get(found["currency"], unit)
+        more = "여" if text.startswith("여", end) else ""
+        end = marked.end() if marked else end
+        if native := found["native"]:
+            number, unit = str((_NATIVE | _NATIVE_DAYS)[native]), "배" if native in _NATIVE else "일"
+        elif found["digits"]:
+            number = found["digits"] + more
+        elif _reads_as_number(found["words"].replace(" ", ""), unit, text[end : end + 2]):
+            number = found["words"].translate(_DIGIT_WORDS)
+        else:
+            continue
+        if number.startswith("."):
+            continue
+        size, step = _size_and_step(number)
+        sign = 0 if not found["sign"] else 1 if found["sign"][0] in "+▲플" else -1
+        before = text[max(0, found.start() - 4) : found.start()]
+        yield Figure(found.start(), end, size, sign, unit, *_bounds(size, step, number, before, text[end : end + 8]))

@@ -1,0 +1,88 @@
+"""One piece of prose, made ready to read, and the whole of what its sheet says."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import defaultdict
+from functools import cached_property
+
+from schemas.facts import Sheet
+from tasks.agents.job import CITATION
+
+CITED = "\ue010"
+BLANK = "\ue011"
+PARTICLE = (
+    r"(?:은|는|이|가|을|를|의|에|에서|에게|와|과|도|만|로|으로|이나|나|보다|처럼|까지|부터|마저|조차|뿐|이다|다|이며|며|"
+    r"입니다|이고|였다|이었다|인|라는|이라는|같은|등|측|발)(?:는|은|도|의)?"
+)
+_PLAIN = str.maketrans("−–—‐‑△", "-----▼", CITED + BLANK)
+_SENTENCE_END = re.compile(r"[.!?](?!\d)|[\n;]")
+
+
+def normal(text: str) -> str:
+    """One spelling for digits, signs and spaces, with nothing invisible."""
+    spelled = unicodedata.normalize("NFKC", re.sub("[①-⑳]", " ", text)).translate(_PLAIN)
+    visible = "".join(each for each in spelled if unicodedata.category(each) != "Cf" and each not in "*`")
+    return re.sub(r"[^\S\n]+", " ", visible)
+
+
+def squashed(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text).casefold()
+
+
+class Known:
+    """A sheet, indexed for the checks."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet = sheet
+        self.words: dict[str, list[str]] = defaultdict(list)
+        """By subject: its labels and states, which code wrote."""
+        for subject, states in sheet.states.items():
+            self.words[subject] += map(normal, states)
+        for fact in sheet.facts.values():
+            self.words[fact.subject].append(normal(fact.label))
+        subjects = {*self.words, *sheet.stocks, *(item.subject for item in sheet.items.values())} - {""}
+        self.subjects = {normal(subject): subject for subject in subjects}
+        """By each name under which prose may mention them."""
+        self.subjects |= {normal(name): code for code, name in sheet.stocks.items() if name}
+        for theme in sorted(subjects - sheet.stocks.keys()):
+            if short := normal(theme).partition("(")[0].strip():
+                self.subjects.setdefault(short, theme)
+
+    @cached_property
+    def text(self) -> str:
+        items = (normal(f"{item.kind} {item.text}") for item in self.sheet.items.values())
+        return "\n".join([*self.subjects, *(line for lines in self.words.values() for line in lines), *items])
+
+    @cached_property
+    def letters(self) -> str:
+        return squashed(self.text)
+
+    def name(self, subject: str) -> str:
+        return self.sheet.stocks.get(subject, subject) or "the market"
+
+
+class Passage:
+    """Each citation is one CITED mark. A check blanks what it has accounted for, so positions never move."""
+
+    def __init__(self, raw: str, subject: str) -> None:
+        self.subject = subject
+        self.citations: dict[int, str] = {}
+        self.mentions: list[tuple[int, int, str]] = []
+        """Start, end and subject, in order."""
+        self.text = ""
+        for at, piece in enumerate(CITATION.split(raw)):
+            if at % 2:
+                self.citations[len(self.text)] = piece
+            self.text += CITED if at % 2 else normal(piece)
+        self._breaks = [0, *(end.end() for end in _SENTENCE_END.finditer(self.text)), len(self.text) + 1]
+
+    def blank(self, start: int, end: int) -> None:
+        self.text = self.text[:start] + BLANK * (end - start) + self.text[end:]
+
+    def sentence_span(self, at: int) -> tuple[int, int]:
+        index = bisect_right(self._breaks, at)
+        return self._breaks[index - 1], self._breaks[index]
+
+    def sentence(self, at: int) -> str:
+        return self.text[slice(*self.sentence_span(at))]
