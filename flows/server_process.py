@@ -11,6 +11,7 @@ import threading
 import zlib
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from flows.server_settings import LOOPBACK, prefect_folder
 from schemas.home import Home
@@ -48,6 +49,19 @@ def _is_sound(database: Path, stamp: int) -> bool:
     return found == [stamp, "ok"]
 
 
+def _queue_for_writes(database: Path) -> None:
+    """A transaction that reads and then writes is refused while task runs are being recorded, and its client sleeps
+    two seconds before it tries again. One that asks for the lock first waits only for its turn."""
+    from prefect.server.database.configurations import AioSqliteConfiguration
+    from prefect.server.database.dependencies import set_database_config
+
+    class LockFirst(AioSqliteConfiguration):
+        def begin_transaction(self, session: Any, with_for_update: bool = False) -> Any:
+            return super().begin_transaction(session, with_for_update=True)
+
+    set_database_config(LockFirst(connection_url=f"sqlite+aiosqlite:///{database}"))
+
+
 async def _prepare_database(home: Home) -> None:
     """It only holds history, so one that is damaged, half migrated or from another Prefect is replaced."""
     import prefect
@@ -56,6 +70,7 @@ async def _prepare_database(home: Home) -> None:
 
     database = prefect_folder(home) / "prefect.db"
     stamp = zlib.crc32(prefect.__version__.encode()) >> 1
+    _queue_for_writes(database)
     interface = provide_database_interface()
     with lock(home, "prefect"):
         if _is_sound(database, stamp):

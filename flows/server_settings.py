@@ -30,15 +30,14 @@ _EVERY_SERVER = {
     "MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",
     "SERVICES_TRIGGERS_ENABLED": "false",
     "SERVICES_DB_VACUUM_RETENTION_PERIOD": f"P{HISTORY_DAYS}D",
-    # The last flush writes one batch only, so a batch must hold all that can arrive between two flushes.
-    "SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "5000",
-    # Prefect cuts this to whole seconds, and spins at zero.
-    "SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
 }
 _PRIVATE_SERVER = {
     "UI_ENABLED": "false",
     "EVENTS_STREAM_OUT_ENABLED": "false",
     "SERVICES_EVENT_PERSISTER_ENABLED": "false",
+    # Write when a batch is full and at the end. Stopping would cancel a timed write, and do it again.
+    "SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "200",
+    "SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "86400",
 }
 _PERSISTENT_SERVER = {
     "UI_ENABLED": "true",
@@ -47,6 +46,10 @@ _PERSISTENT_SERVER = {
     "API_CSRF_PROTECTION_ENABLED": "true",
     "SERVICES_DB_VACUUM_ENABLED": "events,flow_runs",
     "SERVICES_EVENT_PERSISTER_BATCH_SIZE": "500",
+    # The last flush writes one batch only, so a batch must hold all that can arrive between two flushes.
+    "SERVICES_TASK_RUN_RECORDER_BATCH_SIZE": "5000",
+    # Prefect cuts this to whole seconds, and spins at zero.
+    "SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
 }
 
 

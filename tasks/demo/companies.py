@@ -40,6 +40,7 @@ def generate_companies(rng: np.random.Generator, stocks: int) -> Companies:
         last_price[STOCK_OF[role]] = rng.uniform(24_000, 120_000)
     for role in INCIDENTS:
         cap_krw[STOCK_OF[role]] = rng.uniform(1.2e11, 5e11)
+    cap_krw[STOCK_OF["theme_head"]] = 1.8e12
 
     taken: Counter[int] = Counter()
     names = []
