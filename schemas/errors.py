@@ -45,6 +45,13 @@ def first_problem(error: "ValidationError", known_fields: Iterable[str] = ()) ->
     problem = error.errors()[0]
     field = ".".join(str(part) for part in problem["loc"])
     if problem["type"] == "extra_forbidden":
-        return f"unknown name {field!r}.{suggestion(field, known_fields)}"
+        known = list(known_fields)
+        # A line typed at the end of a TOML file lands in its last section.
+        misplaced = [each for each in known if each.rpartition(".")[2] == str(problem["loc"][-1])]
+        if len(misplaced) == 1:
+            section = misplaced[0].rpartition(".")[0]
+            place = f"under [{section}]" if section else "above the first [section]"
+            return f"unknown name {field!r}. Did you mean {misplaced[0]!r}? It goes {place}."
+        return f"unknown name {field!r}.{suggestion(field, known)}"
     cause = problem["msg"].removeprefix("Value error, ")
     return f"{field}: {cause}" if field else cause

@@ -8,7 +8,15 @@ from pathlib import Path
 from dotenv import dotenv_values
 from platformdirs import user_data_path
 
+from schemas.errors import BadFileError
 from schemas.slots import Slot
+
+
+def read_env_file(path: Path) -> dict[str, str | None]:
+    try:
+        return dotenv_values(path, encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadFileError(f"{path.resolve()} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 @dataclass(frozen=True)
@@ -17,7 +25,7 @@ class Home:
 
     @classmethod
     def locate(cls) -> "Home":
-        named = os.environ.get("SIHWANG_HOME") or dotenv_values(".env", encoding="utf-8-sig").get("SIHWANG_HOME")
+        named = os.environ.get("SIHWANG_HOME") or read_env_file(Path(".env")).get("SIHWANG_HOME")
         return cls(Path(named).expanduser().resolve() if named else user_data_path("sihwang", appauthor=False))
 
     @property

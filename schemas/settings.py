@@ -1,6 +1,8 @@
 """Settings, from `sihwang.toml`, `.env` and the environment; the later wins."""
 
+import os
 from datetime import date
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +11,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from schemas.calendar import Calendar
 from schemas.errors import UsageError, first_problem
-from schemas.home import Home
+from schemas.home import Home, read_env_file
 from schemas.strict import Strict, dotted_fields, read_toml
 
 
@@ -135,8 +137,23 @@ def _env_files(home: Home) -> tuple[Path, ...]:
     return home.root / ".env", Path(".env")
 
 
+def _refuse_misspelt_variables(home: Home) -> None:
+    """Other SIHWANG_ variables exist, so only a name that is close to a setting's counts as a mistake."""
+    known = {name.upper().replace(".", "__") for name in dotted_fields(Settings)}
+    spellings = {name.rpartition("__")[2]: name for name in sorted(known)} | {name: name for name in known}
+    for variable in (*os.environ, *(name for path in _env_files(home) for name in read_env_file(path))):
+        name = variable.upper().removeprefix("SIHWANG_")
+        if name == variable.upper() or name.partition("__")[0] in known:
+            continue
+        if meant := get_close_matches(name, spellings, n=1, cutoff=0.8):
+            raise UsageError(f"Unknown setting {variable}. Did you mean SIHWANG_{spellings[meant[0]]}?")
+
+
 def load_settings(home: Home) -> Settings:
+    _refuse_misspelt_variables(home)
     written = read_toml(home.settings_file) if home.settings_file.exists() else {}
+    if reserved := [name for name in written if name.startswith("_")]:
+        raise UsageError(f"Bad setting in {home.settings_file}: unknown name {reserved[0]!r}.")
     try:
         return Settings(_env_file=_env_files(home), **written)
     except ValidationError as error:

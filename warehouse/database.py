@@ -4,7 +4,7 @@ Tables are append-only and have a `date`, by whose month they are published. Tab
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +32,8 @@ class Database:
     def insert(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
         if not rows:
             return
-        self.connection.register("incoming", pa.Table.from_pylist(list(rows)))
+        names = dict.fromkeys(name for row in rows for name in row)
+        self.connection.register("incoming", pa.table({name: [row.get(name) for row in rows] for name in names}))
         self.connection.execute(f"INSERT INTO {table} BY NAME FROM incoming")
         self.connection.unregister("incoming")
         if not table.startswith("private_"):
@@ -71,9 +72,11 @@ def _define_views(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
             pq.write_table(stored_schema(table).empty_table(), scratch)
     for name in views.ledger_tables():
         _export(connection, f"FROM {name} LIMIT 0", home.published / name / "empty.parquet")
-    with replacing(home.readers_database) as scratch, views.connect(scratch) as readers:
-        readers.execute(script)
-    write_text(written, script)
+    # Windows refuses while a notebook holds the file. Its old views still work, and the next writer tries again.
+    with suppress(PermissionError):
+        with replacing(home.readers_database) as scratch, views.connect(scratch) as readers:
+            readers.execute(script)
+        write_text(written, script)
 
 
 def _publish(home: Home, connection: duckdb.DuckDBPyConnection) -> None:

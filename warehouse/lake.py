@@ -112,6 +112,8 @@ def _same(left: pa.ChunkedArray, right: pa.ChunkedArray) -> pa.ChunkedArray:
 
 def _changed_rows(table: Table, rows: pa.Table, stored: pa.Table) -> pa.Table:
     """The rows worth storing, with their `correction` flag."""
+    if not len(stored):
+        return rows.append_column("correction", pa.repeat(False, len(rows)))
     values = [name for name in rows.column_names if name not in table.key]
     before = stored.select([*table.key, *values]).rename_columns({name: f"{name}_was" for name in values})
     paired = rows.join(before, list(table.key), join_type="left outer")
@@ -131,7 +133,8 @@ def _changed_snapshots(table: Table, rows: pa.Table, stored: pa.Table) -> pa.Tab
     parts = []
     for day in pc.unique(rows[table.dated_by]):
         given, held = (each.filter(pc.equal(each[table.dated_by], day)).sort_by(order) for each in (rows, stored))
-        if given.select(table.column_names).equals(held.select(table.column_names)):
+        would_unsettle = pc.any(given["provisional"]).as_py() and pc.any(held["provisional"]).as_py() is False
+        if would_unsettle or given.equals(held.select(given.column_names)):
             given = given.slice(0, 0)
         parts.append(given.append_column("correction", pa.repeat(len(held) > 0, len(given))))
     return pa.concat_tables(parts)

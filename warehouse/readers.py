@@ -1,5 +1,6 @@
 """Read-only SQL over the published views. It takes no lock, so it works while a run writes."""
 
+import glob
 import re
 from typing import Any
 
@@ -30,6 +31,8 @@ def _explained(home: Home, error: duckdb.Error) -> QueryError:
     if unknown := re.search(r'Table with name "?(\w+)"? does not exist', str(error)):
         hint = suggestion(unknown[1], views.definitions(home))
         return QueryError(f"There is no view {unknown[1]!r}.{hint} SHOW TABLES lists them.")
+    if isinstance(error, duckdb.PermissionException):
+        return QueryError("A query can read only the warehouse's views. SHOW TABLES lists them.")
     return QueryError(" ".join(str(error).split("\n\n")[0].splitlines()[:2]))
 
 
@@ -40,10 +43,15 @@ def query(home: Home, sql: str) -> list[dict[str, Any]]:
         try:
             statements = connection.extract_statements(sql)
             if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
-                raise QueryError("Give one SELECT statement: the warehouse is read-only here.")
+                hint = " A PIVOT must list its values with IN (...)." if "pivot" in sql.lower() else ""
+                raise QueryError(f"Give one SELECT statement: the warehouse is read-only here.{hint}")
             connection.execute(views.script(home, None if _ASKS_FOR_CATALOGUE.search(sql) else sql))
-            connection.execute(f"SET allowed_directories = [{views.literal(home.warehouse.as_posix())}]")
-            connection.execute("SET enable_external_access = false")
+            # DuckDB checks a file pattern as written, and then each file that it matches.
+            folder = home.warehouse.as_posix()
+            connection.execute(
+                f"SET allowed_directories = [{views.literal(folder)}, {views.literal(glob.escape(folder))}]"
+            )
+            connection.execute("SET enable_external_access = false; SET lock_configuration = true")
             return views.as_dicts(connection.execute(sql))
         except duckdb.Error as error:
             raise _explained(home, error) from None
