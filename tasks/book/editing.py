@@ -109,7 +109,7 @@ def remove(stocks: Stocks, form: Form, wanted: Sequence[str]) -> list[str]:
 
 def _exported(stocks: Stocks, sheets: Sequence[Sheet], form: Form, notes: list[str]) -> dict[str, list[Entry]]:
     """An account also holds funds, foreign shares and stocks sold today, which have no place in the book."""
-    kept = []
+    kept, left_out = [], []
     if empty := next((sheet for sheet in sheets if not any(map(any, sheet.top))), None):
         raise BadFileError(f"{empty.label} is empty. Export it again.")
     for entry in (entry for sheet in sheets for entry in read_entries(sheet, form)):
@@ -118,10 +118,13 @@ def _exported(stocks: Stocks, sheets: Sequence[Sheet], form: Form, notes: list[s
         except BadFileError as error:
             if not isinstance(error.__cause__, UnknownStockError):
                 raise
-            notes.append(f"Left out: {error}")
+            left_out.append(error)
         else:
             if entry.text("quantity") != "0":
                 kept.append(entry)
+    if left_out and not kept:
+        raise left_out[0]
+    notes += (f"Left out: {error}" for error in left_out)
     exported = by_code(kept, stocks)
     notes += unknown_codes(stocks, exported)
     return exported

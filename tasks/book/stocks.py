@@ -1,5 +1,6 @@
 """Which stock a code or name means, by the last month of stored bars."""
 
+import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from schemas.home import Home
+from schemas.tables.declaration import CODE_PATTERN
 from schemas.tables.korea import BARS
 from tasks.ingest.cells import parse_code
 from warehouse.batches import batches
@@ -58,9 +60,15 @@ class Stocks:
     def nearest(self, text: str, among: Collection[str] | None = None) -> str:
         """A sentence to append, or nothing if no stock is near."""
         among = self.names if among is None else among
-        codes = {spelling: code for code in among for spelling in (_sounds(self.names.get(code, code)), code.lower())}
-        found = get_close_matches(_sounds(text), codes, n=1, cutoff=0.5)
-        return f" Did you mean {self.label(codes[found[0]])}?" if found else ""
+        if re.fullmatch(CODE_PATTERN, text):
+            slips = {code: [typed != meant for typed, meant in zip(text, code, strict=True)] for code in among}
+            # The fewest wrong characters; then swapped ones; then the latest.
+            near = (code for code in among if sum(slips[code]) <= 2)
+            found = sorted(near, key=lambda code: (sum(slips[code]), sorted(code) != sorted(text), slips[code]))
+        else:
+            codes = {_sounds(self.names.get(code, code)): code for code in among}
+            found = [codes[name] for name in get_close_matches(_sounds(text), codes, n=1, cutoff=0.5)]
+        return f" Did you mean {self.label(found[0])}?" if found else ""
 
     def code(self, text: str) -> str:
         """A well-formed code is taken as it is; anything else is looked up as a name."""

@@ -67,10 +67,10 @@ def parse_price(text: str) -> float:
 
 
 def parse_integer(text: str) -> int:
-    number = int(text) if text.isdecimal() else _won_or_shares(text)
+    number: int | Decimal = int(text) if text.isdecimal() else _won_or_shares(text)
     if number != int(number):
         raise ValueError("is not a whole number. Write won and shares in full")
-    if abs(number) >= 2**63:
+    if abs(int(number)) >= 2**63:
         raise ValueError("is too large")
     return int(number)
 

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
@@ -16,14 +17,16 @@ from schemas.tables.korea import BARS
 from tasks.book import editing
 from tasks.book.stocks import Stocks
 from tasks.ingest import listings
-from tasks.ingest.loading import Loading, Options
-from tasks.ingest.quality import check
+from tasks.ingest.loading import Loading, Options, data_files
+from tasks.ingest.quality import check, great_expectations
 from tasks.ingest.reading import Loaded
 from tasks.ingest.store import quarantining
 from warehouse import lake
 from warehouse.database import ensure_published
 from warehouse.files import check_format
 
+_SLOW_TO_READ_BYTES = 5 * 2**20
+"""Under this, a bad file should be refused at once, without waiting for Great Expectations to load."""
 _MERGES = {"holdings": editing.merge_holdings, "watchlist": editing.merge_watchlist}
 
 
@@ -55,9 +58,7 @@ def _confirm_listings(home: Home, loading: Loading, now: datetime) -> None:
         if doubt:
             loading.notes.append(f"{each.file.path.name}: {doubt}.")
     if provisional := sum(each.provisional for each in loading.undated):
-        loading.notes.append(
-            f"{provisional} file(s) saved on their own day are provisional: volumes grow until evening."
-        )
+        loading.notes.append(f"{provisional} of the files date from their own day, so their rows are provisional.")
 
 
 def import_files(
@@ -70,7 +71,10 @@ def import_files(
 ) -> Imported:
     check_format(home)
     loading = Loading(calendar, options or Options())
-    loading.read(paths, report)
+    with ThreadPoolExecutor(1) as background:
+        if sum(path.stat().st_size for path, _ in data_files(paths)) > _SLOW_TO_READ_BYTES:
+            background.submit(great_expectations)
+        loading.read(paths, report)
     _confirm_listings(home, loading, now)
     merges = {part: _MERGES[part](Stocks(home), sheets) for part, sheets in loading.book.items()}
     good = {}

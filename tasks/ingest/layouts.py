@@ -100,12 +100,10 @@ def recognise(
         if not layout.missing(headers[layout]) and (layout.table.name == named or by_columns):
             return layout, headers[layout]
     nearest = ranked[0]
-    if headers[nearest].row and (named or len(headers[nearest].columns) >= _FEWEST_TO_RECOGNISE):
+    if len(headers[nearest].columns) >= (2 if named else _FEWEST_TO_RECOGNISE):
         raise BadFileError(_lacking(label, nearest, headers[nearest]))
     if named:
-        raise BadFileError(
-            f"{label} has no header row. {named} has the columns {', '.join(TABLES[named].column_names)}."
-        )
+        raise UnrecognisedError(f"{label} lacks the header of {named}: {', '.join(TABLES[named].column_names)}.")
     raise UnrecognisedError(
         f"{label}: neither its name nor its columns match a table.{suggestion(names[0], TABLES)} "
         f"Give --table, one of: {', '.join(TABLES)}, holdings, watchlist."

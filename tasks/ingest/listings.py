@@ -113,16 +113,18 @@ def confirm(
     known = _days_around(home, calendar, now, day, others)
     final = {each: bars.filter(~pc.field("provisional")) for each, bars in known.items()}
     for other, bars in known.items():
-        if other != day and _agree(rows, "close", bars, "close") and _agree(rows, "base_price", bars, "base_price"):
-            raise BadFileError(
-                f"{label} is dated {day}, but has the same prices as {other}. "
-                + (f"Leave it out, or give --date {other}." if other < day else "One of the two is misdated.")
-            )
+        if other != day and _agree(rows, "base_price", bars, "base_price"):
+            raise BadFileError(f"{label} is dated {day}, but repeats {other}. Leave it out, or give --date {other}.")
+        if (
+            (held := calendar.shift(other, 1)) != day
+            and held not in known
+            and _agree(rows, "base_price", bars, "close")
+        ):
+            raise BadFileError(f"{label} is dated {day}, but starts from the closes of {other}. Give --date {held}.")
     before, after, nothing = calendar.shift(day, -1), calendar.shift(day, 1), rows.slice(0, 0)
-    follows = _agree(rows, "base_price", final.get(before, nothing), "close")
     leads = _agree(rows, "close", known.get(after, nothing), "base_price")
     repeats = _agree(rows, "close", final.get(day, nothing), "close")
-    if follows is False:
+    if _agree(rows, "base_price", final.get(before, nothing), "close") is False:
         raise BadFileError(f"{label} is not {day}: it does not start from the closes of {before}. Give its --date.")
     if leads is False or (repeats is False and not (leads or date_given)):
         raise BadFileError(
@@ -133,6 +135,6 @@ def confirm(
         return None
     if calendar.opens_at(day) <= listing.saved_at < calendar.closes_at(day):
         raise BadFileError(f"{label} was saved at {listing.saved_at:%H:%M} on {day}, before the close. Save it again.")
-    if not follows:
+    if not _agree(rows, "base_price", known.get(before, nothing), "close"):
         return f"stored as {day}. No bars of the day before or after confirm that date, or that these are closes"
     return f"no bars of {after} confirm yet that it was saved after the close" if listing.provisional else None

@@ -35,7 +35,7 @@ class Options:
     encoding: str | None = None
 
 
-def _files(paths: Sequence[Path]) -> Iterator[tuple[Path, list[str]]]:
+def data_files(paths: Sequence[Path]) -> Iterator[tuple[Path, list[str]]]:
     """Each file, with its own name and those of its folders up to the one given."""
     for given in paths:
         if not given.exists():
@@ -98,7 +98,7 @@ class Loading:
             raise UsageError(f"No table is called {self.options.table!r}.{hint} Choose from: {', '.join(known)}.")
 
     def read(self, paths: Sequence[Path], report: listings.Note) -> None:
-        for path, names in {path.resolve(): (path, names) for path, names in _files(paths)}.values():
+        for path, names in {path.resolve(): (path, names) for path, names in data_files(paths)}.values():
             report(f"Reading {path.name}")
             if path.suffix.lower() not in _PARQUET_SUFFIXES:
                 self._read_sheets(path, names)

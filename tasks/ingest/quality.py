@@ -39,7 +39,8 @@ def _checks(table: Table, frame: pd.DataFrame, calendar: Calendar, now: datetime
 
     def holds(flags: Any, complaint: str, shown: tuple[str, ...]) -> _Check:
         name = f"holds_{len(frame.columns)}"
-        frame[name] = np.asarray(flags, np.int8)
+        # Great Expectations compares any narrower type one value at a time.
+        frame[name] = np.asarray(flags, np.int64)
         return _Check(expect.ExpectColumnValuesToBeBetween(column=name, min_value=1), name, complaint, shown)
 
     for column in table.columns:

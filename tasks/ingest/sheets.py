@@ -31,7 +31,8 @@ Headings = Mapping[str, Sequence[str]]
 # KRX and brokers head a column 종목… and save in CP949. These bytes cannot occur in UTF-8.
 _KOREAN_EXPORT = "종목".encode("cp949")
 _TOTAL = re.compile(r"\W*((grand |sub)?totals?|합\s*계|총\s*합?\s*계|소\s*계|계)\W*", re.IGNORECASE)
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?]|#+$)|```")
+_COMMENT = re.compile(r"##?\s|#$|#A?\d{3}|```")
+"""A remark, or a stock commented out. #N/A and #AI are values."""
 _BRACKETED = re.compile(r"[(\[].*?[)\]]")
 _SCALED = re.compile(rf"(?:^|[(\[]|단위|\bunits?\b|\bin\b)[^()\[\]]{{0,20}}?{SCALED_UNIT}", re.IGNORECASE)
 

@@ -1,0 +1,3 @@
+from tests.support.lake import sihwang
+
+__all__ = ["sihwang"]
