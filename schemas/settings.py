@@ -57,6 +57,10 @@ class CalendarSettings(Strict):
 class NotifySettings(Strict):
     urls: tuple[SecretStr, ...] = ()
     """Apprise addresses, such as tgram://TOKEN/CHAT_ID. They hold keys, so they are never printed."""
+    timeout_seconds: float = Field(15, gt=0)
+    """How long a channel may take to answer."""
+    retry_seconds: float = Field(2, ge=0)
+    """The wait before a failed message is sent again. It doubles for the run's third and last try."""
 
 
 class SourceSettings(Strict):

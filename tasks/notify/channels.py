@@ -1,0 +1,106 @@
+"""Sending through Apprise. Its own messages can quote an address, so none of their words leaves this module."""
+
+import logging
+import re
+from collections import Counter
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, OverflowMode
+from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential
+
+from schemas.settings import NotifySettings
+from tasks.notify.messages import inert, split
+
+logging.getLogger("apprise").propagate = False
+
+_TRIES = 3
+_MAIL = "E-Mail"
+_UPLOAD_APART = ("Telegram", "Discord", "Slack")
+_SHARE_FOR_TEXT = 0.9
+"""The rest of a service's limit is for the title and for escapes."""
+_CAUSES = {"error=(\\d{3})": r"HTTP \1", "(?i)connection error|socket": "no connection", "(?i)timed? ?out": "timed out"}
+UNKNOWN_ADDRESS = "not an address that Apprise knows"
+
+
+class Part(NamedTuple):
+    title: str
+    text: str
+    attachment: Path | None
+
+
+class Outcome(NamedTuple):
+    parts_sent: int
+    cause: str
+    """Empty when all of the message arrived."""
+
+
+@dataclass(frozen=True)
+class Channel:
+    name: str
+    id: str
+    service: NotifyBase | None
+    settings: NotifySettings
+
+    def send(self, title: str, body: str, attachment: Path | None = None, parts_sent: int = 0) -> Outcome:
+        """It goes on from the part that failed before, so none arrives twice."""
+        if not self.service:
+            return Outcome(0, UNKNOWN_ADDRESS)
+        retrying = Retrying(
+            retry=retry_if_result(bool),
+            stop=stop_after_attempt(_TRIES),
+            wait=wait_exponential(self.settings.retry_seconds),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        for part in _parts(self.service, title, body, attachment)[parts_sent:]:
+            if cause := retrying(_post, self.service, part):
+                return Outcome(parts_sent, cause)
+            parts_sent += 1
+        return Outcome(parts_sent, "")
+
+
+def _parts(service: NotifyBase, title: str, body: str, attachment: Path | None) -> list[Part]:
+    name = str(service.service_name)
+    if name != _MAIL:
+        title, body = inert(title), inert(body)
+    texts = split(body, int(service.body_maxlen * _SHARE_FOR_TEXT))
+    parts = [Part(title + f" ({n}/{len(texts)})" * (len(texts) > 1), text, None) for n, text in enumerate(texts, 1)]
+    # Of Slack's addresses, only a bot's can upload.
+    if not attachment or not service.attachment_support or (name == "Slack" and getattr(service, "mode", "") != "bot"):
+        return parts
+    if name in _UPLOAD_APART:
+        return [*parts, Part("", title, attachment)]
+    return [*parts[:-1], parts[-1]._replace(attachment=attachment)]
+
+
+def _post(service: NotifyBase, part: Part) -> str:
+    """Why it failed, or nothing."""
+    attach = part.attachment and str(part.attachment)
+    result = Apprise(service).notify(part.text, part.title, body_format=NotifyFormat.TEXT, attach=attach)
+    if result:
+        return ""
+    said = " ".join(entry.message for entry in result.logs())
+    causes = (found.expand(cause) for pattern, cause in _CAUSES.items() if (found := re.search(pattern, said)))
+    return next(causes, "refused")
+
+
+def open_channels(settings: NotifySettings) -> list[Channel]:
+    # Apprise's pictures are fetched from its own site by whoever shows the message.
+    asset = AppriseAsset(app_id="sihwang", app_desc="sihwang", app_url="", image_url_mask="", image_url_logo="")
+    places = {url.get_secret_value().strip(): place for place, url in enumerate(settings.urls, 1)}
+    channels = []
+    seen: Counter[str] = Counter()
+    for url, place in places.items():
+        if service := Apprise.instantiate(url, asset=asset):
+            service.overflow_mode = OverflowMode.SPLIT
+            service.socket_connect_timeout = service.socket_read_timeout = settings.timeout_seconds
+        # Of the masked address, so that it cannot confirm a guess at a password, and outlives a change of one.
+        masked = service.url(privacy=True).partition("?")[0] if service else ""
+        seen[masked] += 1
+        identity = sha256(f"{masked} {seen[masked]}".encode()).hexdigest()[:12]
+        channels.append(
+            Channel(f"{service.service_name if service else 'Address'} #{place}", identity, service, settings)
+        )
+    return channels

@@ -1,0 +1,54 @@
+"""What a notification says, as plain text."""
+
+import re
+from datetime import date
+
+from markdown_it import MarkdownIt
+
+from schemas.facts import plain
+from schemas.slots import Slot
+from tasks.report.markdown import korean_date
+
+TEST_TITLE = "sihwang 알림 시험"
+TEST_BODY = "이 채널로 리포트의 행동 요약이 옵니다."
+_CAUSE_LIMIT = 500
+# Chat services find markup, mentions and links even in plain text, and not all of them have an escape.
+# Full-width forms read the same, and mean nothing to any of them.
+_MARKUP = re.compile(r"[<>@*_~`|\\\[\]]|(?<=:)/(?=/)|^#", re.MULTILINE)
+_TO_FULL_WIDTH = ord("＠") - ord("@")
+
+
+def action_header(markdown: str) -> tuple[str, str]:
+    """The report's title, and its text up to the first unit."""
+    title, *lines = (
+        ("• " if token.level > 2 else "") + "".join(child.content or "\n" * ("break" in child.type) for child in parts)
+        for token in MarkdownIt("commonmark", {"html": False}).parse(plain(markdown.partition("\n# ")[0]))
+        if (parts := token.children)
+    )
+    return title, "\n".join(lines)
+
+
+def correction(title: str, body: str) -> tuple[str, str]:
+    return f"정정: {title}", f"앞서 보낸 리포트에서 행동이 바뀌었습니다. 이 내용이 우선합니다.\n{body}"
+
+
+def failure(day: date, slot: Slot, cause: str) -> tuple[str, str]:
+    return (
+        f"{korean_date(day)} {slot.korean} 실행 실패",
+        f"원인: {' '.join(cause.split())[:_CAUSE_LIMIT]}\n다시 실행: sihwang run {slot} --date {day}",
+    )
+
+
+def inert(text: str) -> str:
+    return _MARKUP.sub(lambda found: chr(ord(found[0]) + _TO_FULL_WIDTH), text)
+
+
+def split(text: str, limit: int) -> list[str]:
+    """Between lines where it can be, so that a stock stays with its stop."""
+    parts: list[str] = []
+    for line in text.splitlines():
+        if parts and len(parts[-1]) + 1 + len(line) <= limit:
+            parts[-1] += f"\n{line}"
+        else:
+            parts += [line[start : start + limit] for start in range(0, len(line), limit)]
+    return parts

@@ -1,0 +1,173 @@
+import base64
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import pytest
+from typer.testing import CliRunner
+
+from schemas.calendar import in_seoul
+from schemas.errors import UsageError
+from schemas.facts import traced
+from schemas.slots import Slot
+from sihwang.commands.notify import app
+from tasks.notify import alert, announce, send_owed
+from tests.support.receiver import receiving
+from warehouse.files import write_text
+from warehouse.ledger import Entry
+from warehouse.notifications import undelivered
+from warehouse.readers import query
+
+DAY = date(2026, 5, 14)
+NOW = in_seoul(DAY, 16, 10)
+NEXT_OPEN = in_seoul(date(2026, 5, 15), 9)
+REPORT = f"""# 2026-05-14 (목) 장마감 리포트
+
+규칙 기반
+
+## 행동 요약
+
+- **GO 가\\*나 (000010)** 손절 {traced("9,500원", "chart.sl")}
+
+# UNIT 1. 오늘의 시장
+
+본문
+"""
+
+
+def publish(setup, actions=("GO 000010",), *, slot=Slot.POST_MARKET, live=True, now=NOW):
+    write_text(setup.home.report(DAY, slot, ".html"), "<p>전문</p>")
+    entry = Entry(DAY, slot, 1, "OK", live, "live" if live else "replay", "rule", "", "", "", "")
+    return announce(setup, entry, list(actions), REPORT.replace("장마감", slot.korean), now)
+
+
+def titles(receiver):
+    return [each.json["title"].replace("2026-05-14 (목) ", "") for each in receiver.got]
+
+
+def test_a_live_report_sends_its_header_as_text_with_the_page_attached(setup, receiver):
+    assert publish(setup) == []
+    (message,) = (each.json for each in receiver.got)
+    assert message["title"] == "2026-05-14 (목) 장마감 리포트"
+    assert message["message"] == "규칙 기반\n행동 요약\n• GO 가＊나 (000010) 손절 9,500원"
+    (page,) = message["attachments"]
+    assert (page["filename"], base64.b64decode(page["base64"]).decode()) == ("20260514_post_market.html", "<p>전문</p>")
+
+
+def test_the_same_actions_are_sent_once_even_by_runs_at_the_same_time(setup, receiver):
+    with ThreadPoolExecutor(3) as threads:
+        assert list(threads.map(publish, [setup] * 3)) == [[]] * 3
+    assert len(receiver.got) == 1
+
+
+def test_each_change_of_actions_sends_one_correction(setup, receiver):
+    for actions in (["GO 1"], [], [], ["GO 1"]):
+        publish(setup, actions)
+    assert titles(receiver) == ["장마감 리포트", "정정: 장마감 리포트", "정정: 장마감 리포트"]
+
+
+def test_a_change_to_a_report_that_never_arrived_is_no_correction(setup, receiver):
+    receiver.statuses = [500] * 3
+    publish(setup, ["GO 1"])
+    publish(setup, ["GO 2"])
+    assert titles(receiver) == ["장마감 리포트"]
+
+
+def test_an_undelivered_correction_is_withdrawn_when_the_actions_change_back(setup, receiver):
+    publish(setup, ["GO 1"])
+    receiver.statuses = [500] * 3
+    publish(setup, ["GO 2"])
+    publish(setup, ["GO 1"])
+    send_owed(setup, NOW)
+    assert (titles(receiver), undelivered(setup.home)) == (["장마감 리포트"], [])
+
+
+def test_replays_and_offline_runs_are_silent(setup, configure, receiver):
+    publish(setup, live=False)
+    alert(setup, DAY, Slot.POST_MARKET, "no bars", NEXT_OPEN)
+    offline = configure(f"json://{receiver.address}", offline=True)
+    publish(offline)
+    alert(offline, DAY, Slot.POST_MARKET, "no bars", NOW)
+    assert receiver.asked == 0
+
+
+def test_a_failure_alerts_once_for_each_cause(setup, receiver):
+    for cause in ("no bars", "no bars", "disk full"):
+        alert(setup, DAY, Slot.POST_MARKET, cause, NOW)
+    assert titles(receiver) == ["장마감 실행 실패"] * 2
+    assert receiver.got[0].json["message"] == "원인: no bars\n다시 실행: sihwang run post-market --date 2026-05-14"
+
+
+def test_an_undelivered_alert_is_withdrawn_when_the_report_comes(setup, receiver):
+    receiver.statuses = [500] * 3
+    alert(setup, DAY, Slot.POST_MARKET, "no bars", NOW)
+    publish(setup)
+    assert (titles(receiver), undelivered(setup.home)) == (["장마감 리포트"], [])
+
+
+def test_a_brief_outage_is_ridden_out_within_the_run(setup, receiver):
+    receiver.statuses = [503, 503]
+    assert (publish(setup), len(receiver.got)) == ([], 1)
+
+
+def test_a_long_outage_warns_and_is_mended_later_for_that_channel_alone(configure, receiver):
+    with receiving() as healthy:
+        setup = configure(f"json://{healthy.address}", f"json://{receiver.address}")
+        receiver.statuses = [500] * 3
+        (warning,) = publish(setup)
+        assert "JSON #2 (HTTP 500)" in warning
+        assert [(each["channel"], each["cause"]) for each in undelivered(setup.home)] == [("JSON #2", "HTTP 500")]
+        assert send_owed(setup, in_seoul(DAY, 17)) == []
+        assert (len(healthy.got), len(receiver.got), undelivered(setup.home)) == (1, 1, [])
+
+
+def test_a_report_is_not_sent_after_the_open_or_after_a_later_report(setup, receiver):
+    receiver.statuses = [500] * 3
+    publish(setup)
+    send_owed(setup, NEXT_OPEN)
+    publish(setup, slot=Slot.EVENING, now=in_seoul(DAY, 20, 31))
+    send_owed(setup, in_seoul(DAY, 21))
+    assert titles(receiver) == ["저녁 리포트"]
+    assert [each["slot"] for each in undelivered(setup.home)] == ["post-market"]
+
+
+def test_no_part_of_an_address_reaches_a_warning_a_log_or_the_warehouse(configure, receiver, caplog, capfd):
+    receiver.status = 401
+    setup = configure(f"json://me:hunter2@{receiver.address}/s3cret", "nosuch://hunter2/s3cret")
+    warnings = publish(setup)
+    assert "Address #2 (not an address that Apprise knows)" in warnings[1]
+    kept = f"{warnings} {query(setup.home, 'FROM notifications')} {capfd.readouterr()}"
+    assert "HTTP 401" in kept
+    assert not [secret for secret in ("hunter2", "s3cret", receiver.address) if secret in kept]
+
+
+def test_a_broken_warehouse_is_a_warning(setup, receiver):
+    (setup.home.root / "warehouse").write_text("", encoding="utf-8")
+    (warning,) = publish(setup)
+    assert warning.startswith("Notifying failed")
+
+
+def test_with_no_address_apprise_is_never_imported(home):
+    script = """
+import sys, datetime
+from schemas.home import Home
+from tasks.desk.freezing import Setup
+from tasks.notify import send_owed
+send_owed(Setup.load(Home.locate()), datetime.datetime.now(datetime.UTC))
+sys.exit("apprise" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_the_test_command_reports_each_channel_and_fails_if_one_does(configure, receiver):
+    configure(f"json://{receiver.address}", "telegram-ish")
+    result = CliRunner().invoke(app, ["notify", "test", "--json"])
+    assert [each["sent"] for each in json.loads(result.stdout)] == [True, False]
+    assert (result.exit_code, len(receiver.got[0].json["attachments"])) == (1, 1)
+
+
+def test_the_test_command_says_where_to_put_an_address(home):
+    with pytest.raises(UsageError, match=r"\[notify\]"):
+        CliRunner().invoke(app, ["notify", "test"], catch_exceptions=False)
