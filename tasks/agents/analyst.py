@@ -147,16 +147,15 @@ class Analyst:
             started_at, started = datetime.now(UTC), time.monotonic()
             try:
                 reply = await self._line.ask(messages, prompting.strict_schema(job.answer))
-            except CallError as error:
-                reply = None
-                record = {"answer": None, "failures": (f"call: {error}",), "called": type(error) is not NotSentError}
-            else:
                 record = {
                     "answer": reply.text[:MAX_ANSWER_CHARS],
                     "input_tokens": reply.input_tokens,
                     "output_tokens": reply.output_tokens,
                     "cost_usd": self._cost_usd(reply),
                 }
+            except CallError as error:
+                reply = None
+                record = {"answer": None, "failures": (f"call: {error}",), "called": type(error) is not NotSentError}
         # Lets the next call go out before this reply is checked.
         await asyncio.sleep(0)
         return reply, record | {"started_at": started_at, "seconds": time.monotonic() - started}

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from prompts import instructions
 from schemas.facts import Sheet, without_marks
-from tasks.agents.job import Answer, Job
+from tasks.agents.job import A, Answer, Job
 
 _ECHOED_ANSWER_CHARS = 6_000
 _LISTED_FAILURES = 12
@@ -84,7 +84,7 @@ def _sheet_lines(sheet: Sheet) -> Iterator[str]:
         yield "</자료>"
 
 
-def question(job: Job[Any], *, with_schema: bool) -> list[Message]:
+def question(job: Job[A], *, with_schema: bool) -> list[Message]:
     """`with_schema` spells the schema out, for an endpoint that cannot take it as a parameter."""
     parts = [instructions(job.prompt), "\n".join(_sheet_lines(job.sheet))]
     if with_schema:

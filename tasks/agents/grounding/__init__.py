@@ -18,7 +18,7 @@ class Gate:
     def ungrounded(self, text: str, subject: str = "") -> list[str]:
         """What the text says that the sheet does not, each as `name: what is wrong`.
 
-        `text` is raw, with its `{id}` citations. `subject` is the code or theme that it speaks of until it names another.
+        `text` is raw, with its `{id}` citations. `subject` is whom it speaks of until it names another.
         """
         if len(text) > MAX_PROSE_CHARS:
             return [f"length: one text is over {MAX_PROSE_CHARS:,} characters"]

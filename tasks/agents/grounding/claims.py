@@ -13,28 +13,35 @@ _QUOTE = re.compile(
 _SOURCED = re.compile(r"기사|보도|뉴스|헤드라인|공시|제목|소식|밝혔|발표|리포트|전했")
 _SHORTEST_HEADLINE = 7
 _UNASSERTED = re.compile(
-    r"없|않|못[했한하]|아니|아닌|미확인|부재|여부|필요|가능성|경우|[다되하오으]면|전까지|때까지|[해돼어와]야|우려|기대|위험|리스크|대기"
+    r"없|않|못[했한하]|아니|아닌|미확인|부재|여부|필요|가능성|경우|[다되하오으]면|"
+    r"전까지|때까지|[해돼어와]야|우려|기대|위험|리스크|대기"
 )
 _CLAUSE_END = re.compile(r"[.,;\n]|[고며데] |지만|으나|$")
 _FILED = re.compile(
-    r"공시(?:했|하[였며고]|한 |됐|되었|된 |에 따르면|에서|로 |[를가도] ?(?:통해|냈|내|발표|나[왔오와온]|확인[됐된]|있었))"
+    r"공시(?:했|하[였며고]|한 |됐|되었|된 |에 따르면|에서|로 |[를가도] ?(?:통해|"
+    r"냈|내|발표|나[왔오와온]|확인[됐된]|있었))"
 )
 _EVENT = re.compile(
-    r"(유상 ?증자|무상 ?증자|자사주|전환 ?사채|공급 ?계약|수주|합병|인수|분할|기술 ?(?:수출|이전)|FDA|임상|특허|배당|감자|횡령|"
+    r"(유상 ?증자|무상 ?증자|자사주|전환 ?사채|공급 ?계약|수주|합병|인수|분할(?! ?매[수도])|"
+    r"기술 ?(?:수출|이전)|FDA|임상|특허|배당|감자|횡령|"
     r"최대 ?주주|공개 ?매수|MOU|업무 ?협약|소송|상장 ?폐지|관리 ?종목)"
     r"[^.,\n]{0,12}?(?:했|됐|체결|결정|발표|공시|승인|성공|소식|따냈|받았|맺)"
 )
 _SAME_EVENT = {"수주": "공급계약", "공급계약": "공급|수주", "자사주": "자기주식", "전환사채": "cb", "유상증자": "유증"}
 _VERDICT = re.compile(
     r"(?<![A-Za-z_])(?P<word>GO|WAIT|PASS|Go|Wait|Pass)(?![A-Za-z_])|"
-    r"(?P<GO>(?:매수|진입|편입|비중 ?확대)[를을]? ?(?:적극 |강력히? )?(?:추천|권[고유장한합]|의견|하라|하세요|하십시오|해야 [한할합]|적기|할 만하)|"
-    r"(?:강력|적극|즉시) ?매수(?![세에했하가])|사야 [한할합]|사세요|(?:투자 ?의견|판정)[은는:]? ?매수|(?<![A-Za-z])BUY)|"
-    r"(?P<PASS>(?:매도|비중 ?축소)[를을]? ?(?:적극 |강력히? )?(?:추천|권[고유장한합]|의견|하라|하세요|하십시오|해야 [한할합])|"
+    r"(?P<GO>(?:매수|진입|편입|비중 ?확대)[를을]? ?(?:적극 |강력히? )?(?:추천|권[고유장한합]|"
+    r"의견|하라|하세요|하십시오|해야 [한할합]|적기|할 만하)|"
+    r"(?:강력|적극|즉시) ?매수(?![세에했하가])|사야 [한할합]|사세요|(?:투자 ?의견|"
+    r"판정)[은는:]? ?매수|(?<![A-Za-z])BUY)|"
+    r"(?P<PASS>(?:매도|비중 ?축소)[를을]? ?(?:적극 |강력히? )?(?:추천|권[고유장한합]|"
+    r"의견|하라|하세요|하십시오|해야 [한할합])|"
     r"팔아야 [한할합]|(?:투자 ?의견|판정)[은는:]? ?(?:매도|패스)|(?<![A-Za-z])SELL)|"
     r"(?P<WAIT>판정[은는:]? ?(?:관망|대기)|(?:관망|대기) 판정)"
 )
 _NOT_A_VERDICT = re.compile(
-    r"[^.,]{0,12}?(?:아니|아닌|않|없|못|어렵|어려|불가|미달|미충족|막[혔았힌는]|이르다|하려면|되려면|조건|요건|기준|전환|승격|가능|대신|보다)"
+    r"[^.,]{0,12}?(?:아니|아닌|않|없|못|어렵|어려|불가|미달|미충족|막[혔았힌는]|"
+    r"이르다|하려면|되려면|조건|요건|기준|전환|승격|가능성|대신|보다)"
 )
 
 
@@ -69,7 +76,9 @@ def invented_events(passage: Passage, known: Known) -> Iterator[str]:
         return squashed(" ".join([*items, *lines]))
 
     for found in _FILED.finditer(passage.text):
-        if _is_asserted(passage, found) and not re.search("공시|실적|영업이익|dart", given(found)):
+        # A statement's figures come from a filing, though the sheet lists none.
+        filings = "공시|영업이익" if re.search("실적|매출|이익", passage.sentence(found.start())) else "공시"
+        if _is_asserted(passage, found) and not re.search(filings, given(found)):
             yield "filing: no filing of that subject was given"
     for found in _EVENT.finditer(passage.text):
         event = squashed(found[1])
@@ -83,7 +92,7 @@ def other_verdicts(passage: Passage, known: Known) -> Iterator[str]:
         if _NOT_A_VERDICT.match(passage.text, found.end()):
             continue
         subjects = speaking_of(passage, known, *found.span())
-        if not subjects & known.sheet.stocks.keys():
+        if not subjects & known.sheet.stocks.keys() or "나머지" in passage.sentence(found.start()):
             subjects |= known.sheet.verdicts.keys()
         in_states = any(stated in line for subject in subjects for line in known.words.get(subject, ()))
         given = {word for code, word in known.sheet.verdicts.items() if code in subjects}

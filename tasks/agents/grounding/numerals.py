@@ -7,14 +7,20 @@ from typing import NamedTuple
 _LARGE = {"만": 1e4, "억": 1e8, "조": 1e12, "K": 1e3, "k": 1e3, "M": 1e6, "B": 1e9}
 _SMALL = {"십": 10, "백": 100, "천": 1000}
 _DIGIT_WORDS = str.maketrans("영일이삼사오육칠팔구점", "0123456789.", " ")
-_NATIVE = {"두": 2, "세": 3, "네": 4, "다섯": 5, "여섯": 6, "일곱": 7, "여덟": 8, "아홉": 9, "열": 10, "스무": 20}
+_NATIVE_ONES = {"한": 1, "두": 2, "세": 3, "네": 4, "다섯": 5, "여섯": 6, "일곱": 7, "여덟": 8, "아홉": 9}
+_NATIVE = {"열": 10, "스무": 20, "서른": 30} | {
+    tens + ones: base + value
+    for tens, base in (("", 0), ("열", 10), ("스물", 20), ("서른", 30))
+    for ones, value in _NATIVE_ONES.items()
+    if base + value > 1
+}
 _NATIVE_DAYS = {"이틀": 2, "사흘": 3, "나흘": 4, "닷새": 5, "엿새": 6, "열흘": 10}
 _UNITS = {
     "%p": r"(?:%|퍼센트) ?(?:[pP](?![A-Za-z])|포인트)",
     "%": r"%|퍼센트|프로(?![그젝세])",
     "bp": r"bps?|베이시스 ?포인트",
     "원": r"원(?![인가전유자화])|KRW",
-    "주": r"주(?![가요도봉목식력])",
+    "주": r"주(?![요봉목식력]|도[가-힣])",
     "계약": r"계약",
     "배": r"배(?![경당터정])|[x×](?![A-Za-z])",
     "달러": r"달러|USD",
@@ -32,19 +38,28 @@ _PLACE = r"(?:[십백천]?(?:만(?![큼에])|억|조(?![정건]))|[십백천])"
 _IN_DIGITS = (
     rf"(?:{_DIGITS}여? ?{_PLACE}(?: ?(?=\d))?){{1,6}}(?:{_DIGITS}(?=여? ?[원주계])|)|{_DIGITS}(?:[KkMB](?![A-Za-z]))?"
 )
-_GROUP = r"(?=[일이삼사오육칠팔구십백천])(?:[일이삼사오육칠팔구]?천 ?)?(?:[이삼사오육칠팔구]?백 ?)?(?:[이삼사오육칠팔구]?십)?[일이삼사오육칠팔구]?"
+_GROUP = (
+    r"(?=[일이삼사오육칠팔구십백천])(?:[일이삼사오육칠팔구]?천 ?)?(?:[이삼사오육칠팔구]?백 ?)?"
+    r"(?:[이삼사오육칠팔구]?십)?[일이삼사오육칠팔구]?"
+)
 _IN_WORDS = (
-    rf"(?<![가-힣\d])(?=[영일이삼사오육칠팔구십백천])(?:{_GROUP} ?조 ?)?(?:{_GROUP} ?억 ?)?(?:{_GROUP} ?만 ?)?(?:영|{_GROUP})?"
+    rf"(?<![가-힣\d])(?=[영일이삼사오육칠팔구십백천])(?:{_GROUP} ?조 ?)?(?:{_GROUP} ?억 ?)?"
+    rf"(?:{_GROUP} ?만 ?)?(?:영|{_GROUP})?"
     r"(?: ?점 ?[영일이삼사오육칠팔구]{1,4})?"
 )
 _NUMBER = re.compile(
     r"(?P<sign>(?<![\d%])[-+▲▼△]|마이너스 ?|플러스 ?)?(?P<currency>[$₩])?"
-    rf"(?:(?P<digits>{_IN_DIGITS})|(?<![가-힣])(?P<native>(?:{'|'.join(_NATIVE)})(?= ?배)|{'|'.join(_NATIVE_DAYS)})|(?P<words>{_IN_WORDS}))"
+    rf"(?:(?P<digits>{_IN_DIGITS})|(?<![가-힣])(?P<native>(?:{'|'.join(_NATIVE)})"
+    rf"(?= ?(?:배(?![경당터정])|개(?![월별선인])|종목))|{'|'.join(_NATIVE_DAYS)})|"
+    rf"(?P<words>{_IN_WORDS}))"
 )
 _TOKEN = re.compile(r"[\d.]+|\S")
 _WORD_ENDS = re.compile(r"[^가-힣]|$|[은는이가을를의에로으과와도만대나씩였입다선째]|까지|부터|어치")
-_ABOUT_BEFORE = re.compile(r"(?:(?<![가-힣])약|대략|거의|~) ?$")
-_ABOUT = re.compile(r" ?(?:가량|정도|안팎|내외|수준|선|쯤|남짓|부근|근처|전후)")
+_ABOUT_BEFORE = re.compile(r"(?:(?<![가-힣])약|대략|거의) ?$")
+_ABOUT = re.compile(r" ?(?:가량|정도|안팎|내외|수준|쯤|남짓|부근|근처|전후)")
+_LINE_SLACK = 0.02
+"""How far from a round level, as in 7,500선, a value may be."""
+_RANGE_END = re.compile(rf" ?~ ?{_DIGITS}")
 _OVER = re.compile(r"대(?!비)|여|[을를이가]? ?(?:이상|넘|웃[도돌돈]|상회|초과|돌파)")
 _UNDER = re.compile(r"[을를에]? ?(?:가까[이운]|육박|근접|미만|이하|밑[도돌돈]|하회|못 미|아래)")
 
@@ -84,13 +99,17 @@ def _bounds(size: float, step: float, number: str, before: str, after: str) -> t
         coarse *= 10
     if _OVER.match(after) or "여" in number:
         return size, size + coarse
+    if after.lstrip().startswith("선"):
+        return size - min(coarse / 2, size * _LINE_SLACK), size + min(coarse, 2 * size * _LINE_SLACK)
     if _UNDER.match(after):
-        return size - max(step / 2, min(coarse, size / 10)), size
+        return size - max(step / 2, min(coarse, size / 10)), size + min(step, 1) / 2
     if _ABOUT_BEFORE.search(before) or _ABOUT.match(after):
         step = max(step, min(coarse, size / 5))
     elif step >= 1e4 and size >= 1e6 and size >= 10 * coarse:
         step = coarse  # 4,300억 is how a writer rounds 4,326억.
-    return size - step / 2, size + step / 2
+    elif step >= 10:
+        step = min(step, size / 4)  # Nobody rounds 6,000억 to 1조.
+    return size - step / 2, size + (step if after.startswith("~") else step / 2)
 
 
 def _reads_as_number(words: str, unit: str, rest: str) -> bool:
@@ -103,16 +122,19 @@ def _reads_as_number(words: str, unit: str, rest: str) -> bool:
     return (has_place or "점" in words) and (len(words) > 3 or (len(words) > 1 and bool(unit) and words != "구조"))
 
 
+def _unit_at(text: str, at: int) -> tuple[str, int]:
+    marked = _UNIT.match(text, at)
+    return (list(_UNITS)[int(str(marked.lastgroup)[1:])], marked.end()) if marked else ("", at)
+
+
 def figures(text: str) -> Iterator[Figure]:
     for found in _NUMBER.finditer(text):
         end = found.start() + len(found[0].rstrip())
-        marked = _UNIT.match(text, end + text.startswith("여", end))
-        unit = list(_UNITS)[int(str(marked.lastgroup)[1:])] if marked else ""
-        unit = {"$": "달러", "₩": "원"}.get(found["currency"], unit)
         more = "여" if text.startswith("여", end) else ""
-        end = marked.end() if marked else end
+        unit, end = _unit_at(text, end + len(more))
+        unit = {"$": "달러", "₩": "원"}.get(found["currency"], unit)
         if native := found["native"]:
-            number, unit = str((_NATIVE | _NATIVE_DAYS)[native]), "배" if native in _NATIVE else "일"
+            number, unit = str((_NATIVE | _NATIVE_DAYS)[native]), unit if native in _NATIVE else "일"
         elif found["digits"]:
             number = found["digits"] + more
         elif _reads_as_number(found["words"].replace(" ", ""), unit, text[end : end + 2]):
@@ -122,6 +144,8 @@ def figures(text: str) -> Iterator[Figure]:
         if number.startswith("."):
             continue
         size, step = _size_and_step(number)
+        if not unit and (far := _RANGE_END.match(text, end)):
+            unit = _unit_at(text, far.end())[0]
         sign = 0 if not found["sign"] else 1 if found["sign"][0] in "+▲플" else -1
         before = text[max(0, found.start() - 4) : found.start()]
         yield Figure(found.start(), end, size, sign, unit, *_bounds(size, step, number, before, text[end : end + 8]))

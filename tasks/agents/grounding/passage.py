@@ -4,18 +4,21 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections import defaultdict
+from datetime import date
 from functools import cached_property
 
-from schemas.facts import Sheet
+from schemas.facts import Fact, Item, Sheet
 from tasks.agents.job import CITATION
 
 CITED = "\ue010"
 BLANK = "\ue011"
 PARTICLE = (
-    r"(?:은|는|이|가|을|를|의|에|에서|에게|와|과|도|만|로|으로|이나|나|보다|처럼|까지|부터|마저|조차|뿐|이다|다|이며|며|"
+    r"(?:은|는|이|가|을|를|의|에|에서|에게|와|과|도|만|로|으로|이나|나|보다|처럼|"
+    r"까지|부터|마저|조차|뿐|이다|다|이며|며|"
     r"입니다|이고|였다|이었다|인|라는|이라는|같은|등|측|발)(?:는|은|도|의)?"
 )
 _PLAIN = str.maketrans("−–—‐‑△", "-----▼", CITED + BLANK)
+_WITHOUT_GROUP = re.compile(r"[A-Z]{2,5}([가-힣]{4,})")
 _SENTENCE_END = re.compile(r"[.!?](?!\d)|[\n;]")
 
 
@@ -45,6 +48,9 @@ class Known:
         self.subjects = {normal(subject): subject for subject in subjects}
         """By each name under which prose may mention them."""
         self.subjects |= {normal(name): code for code, name in sheet.stocks.items() if name}
+        for code, name in sheet.stocks.items():
+            if short_name := _WITHOUT_GROUP.fullmatch(name):
+                self.subjects.setdefault(short_name[1], code)
         for theme in sorted(subjects - sheet.stocks.keys()):
             if short := normal(theme).partition("(")[0].strip():
                 self.subjects.setdefault(short, theme)
@@ -57,6 +63,11 @@ class Known:
     @cached_property
     def letters(self) -> str:
         return squashed(self.text)
+
+    @cached_property
+    def days(self) -> set[date]:
+        dated: list[Fact | Item] = [*self.sheet.facts.values(), *self.sheet.items.values()]
+        return {each.as_of for each in dated if each.as_of}
 
     def name(self, subject: str) -> str:
         return self.sheet.stocks.get(subject, subject) or "the market"
@@ -75,6 +86,7 @@ class Passage:
             if at % 2:
                 self.citations[len(self.text)] = piece
             self.text += CITED if at % 2 else normal(piece)
+        self.unblanked = self.text
         self._breaks = [0, *(end.end() for end in _SENTENCE_END.finditer(self.text)), len(self.text) + 1]
 
     def blank(self, start: int, end: int) -> None:
@@ -85,4 +97,4 @@ class Passage:
         return self._breaks[index - 1], self._breaks[index]
 
     def sentence(self, at: int) -> str:
-        return self.text[slice(*self.sentence_span(at))]
+        return self.unblanked[slice(*self.sentence_span(at))]

@@ -35,21 +35,38 @@ _DATE = re.compile(
 _NO_QUANTITY = re.compile(
     "|".join(
         (
-            r"(?<![A-Za-z])(?!KRW|USD)[A-Za-z][A-Za-z&_]{0,12}(?:-(?<![A-Z]{3}-))?\d{1,4}(?![\d%원억조배]|[.,]\d|만 ?[원주])[A-Z]?\d{0,2}",
-            r"(?:코스피|KOSPI|코스닥|KOSDAQ|S&P|나스닥|러셀|닛케이) ?(?:100|150|200|225|500|2000)(?![\d,.%])|MA \d{1,3}|UNIT [\d.]{1,3}",
-            r"(?<![\d.,])(?:\d{1,3} ?[·/,~-] ?){0,3}\d{1,3} ?(?:(?:거래|영업)?일(?! ?연속|째)|개월|개? ?분기|[분시]간?|년|월|봉)",
-            r"(?<![\d.,+만천억-])(?<![만천억] )(?:52|26|13|1?\d|20) ?주(?![을를])",
+            (
+                r"(?<![A-Za-z])(?!KRW|USD)[A-Za-z][A-Za-z&_]{0,12}(?:-(?<![A-Z]{3}-))?\d{1,4}"
+                r"(?![\d%원억조배]|[.,]\d|만 ?[원주])[A-Z]?\d{0,2}"
+            ),
+            (
+                r"(?:코스피|KOSPI|코스닥|KOSDAQ|S&P|나스닥|러셀|닛케이) ?(?:100|150|200|225|"
+                r"500|2000)(?![\d,.%])|MA \d{1,3}|UNIT [\d.]{1,3}"
+            ),
+            r"(?<![\d.,])(?:\d{1,3} ?(?:[·/~-]|,(?!\d{3})) ?){1,3}\d{1,3} ?(?:(?:거래|영업)?일|주(?![을를])|개월|분기|년|차)",
+            r"(?<![\d.,])\d{1,3} ?(?:개월|개? ?분기|분(?!위)|시(?![장총가])|년|월|봉)",
+            r"(?<![\d.,+만천억-])(?<![만천억] )\d{1,2} ?주(?= ?(?:[신최]?[고저][가점]|[선간일째전만새차내뒤후]|연속|동안|이[동평내]|평균|수익))",
             r"(?<![\d.,])20\d\d(?:년|\.[01]\d(?!\d)| ?(?=Q\d|\dQ))",
-            r"(?<![\d.,])\d{1,2}(?:차|단계|번째|세대|가지|축|대 |상|자 ?배정|나노|nm|[QHGD]\d{0,2}(?![A-Za-z])|:\d\d(?![\d.]))",
-            r"(?<![\d.,])1 ?(?::|대) ?(?=[\d\ue010])|\d{1,3}점 만점|(?<!\S)\(?\d[.)](?= )|(?<=상위 )\d{1,2}(?![\d.,%])개?",
+            (
+                r"(?<![\d.,])\d{1,2}(?:차|단계|번째|세대|가지|축|대 |상|자 ?배정|나노|nm|[QHGD]\d{0,2}"
+                r"(?![A-Za-z])|:\d\d(?![\d.]))"
+            ),
+            (
+                r"(?<![\d.,])1 ?(?::|대) ?(?=[\d\ue010])|\d{1,3}점 만점|(?<!\S)\(?\d[.)](?= )|"
+                r"(?<=상위 )\d{1,2}(?![\d.,%])개?"
+            ),
             r"(?<=[\d\ue010])/10{1,2}(?!\d)",
         )
     )
 )
 _STREAK = re.compile(r" ?연속|째")
-_RESCALED = re.compile(r"[만억조](?: ?원|[^가-힣]|$)(?<!만[^원])|(?<=\ue010)(?:%|달러|계약|배(?![경당]))")
-_CLAUSE = re.compile(rf".*(?:[,{CITED}{BLANK}]|[고며나데만서] )", re.S)
+_RESCALED = re.compile(r"만(?= ?원)|억|조(?![정건])|달러|계약")
+_CLAUSE = re.compile(rf".*(?:[,{CITED}{BLANK}]|[고며나데만서] |\d[%원주억조배])", re.S)
 _REPORTED = re.compile(r"기사|보도|뉴스|헤드라인|공시|제목")
+_SUPPOSED = re.compile(r"면[ ,]|여부|는지|필요|[해돼어와]야")
+_INDEX_SPEAKS = re.compile(r"(?:코스피|코스닥|KOSPI|KOSDAQ|지수)[는은가도]? $")
+_OWN_CLAUSE = re.compile(r"[은는이가도]? (?:(?:당일|오늘|이날|약) )?")
+_USUAL_WINDOWS = (1, 2, 3, 5, 10, 20, 60, 120, 200, 240, 250)
 _SMALL_COUNT = 3
 _NEARBY_CHARS = 80
 
@@ -69,6 +86,13 @@ def _mislabelled(passage: Passage, start: int, end: int, fact: Fact) -> bool:
     lead, _, near = _surroundings(passage, start, end)
     if "각각" in passage.sentence(start):
         return False
+    if fact.subject and _INDEX_SPEAKS.search(lead) and not _INDEX_SPEAKS.search(f"{fact.label.split(' ')[0]} "):
+        return True
+    # "삼성전자는 6.12% 내렸다" does not become true because the index did.
+    if not fact.subject and any(_OWN_CLAUSE.fullmatch(passage.text, ends, start) for _, ends, _ in passage.mentions):
+        return not wording.names_the_market(near)
+    if wording.passes_off_as_today(passage.sentence(start), fact.label):
+        return True
     clause = _CLAUSE.match(lead)
     return wording.mislabels(lead[clause.end() if clause else 0 :], near, normal(fact.label))
 
@@ -89,9 +113,7 @@ def wrong_citations(passage: Passage, known: Known) -> Iterator[str]:
             rescaled = _RESCALED.match(passage.text, at + 1)
             if _signed(fact) and said * fact.value < 0:
                 yield f"direction: {{{name}}} is {fact.text}, and the words beside it say the opposite"
-            elif (rescaled and not fact.text.endswith(rescaled[0].strip()) and not fact.text[-1].isdigit()) or (
-                lead.endswith("-") and not lead[-2:-1].strip() and _signed(fact)
-            ):
+            elif (rescaled and fact.measure is not Measure.LEVEL) or (lead[-2:].strip() == "-" == lead[-1:]):
                 yield f"citation: {{{name}}} prints as {fact.text}; add no sign or unit"
             elif _mislabelled(passage, at, at + 1, fact):
                 yield f"label: {{{name}}} is {fact.label}, not what the sentence calls it"
@@ -99,9 +121,7 @@ def wrong_citations(passage: Passage, known: Known) -> Iterator[str]:
 
 def unknown_dates(passage: Passage, known: Known) -> Iterator[str]:
     for found in _DATE.finditer(passage.text):
-        sheet = known.sheet
-        days = {each.as_of for each in (*sheet.facts.values(), *sheet.items.values()) if each.as_of}
-        held = {(day.year, day.month, day.day) for day in days}
+        held = {(day.year, day.month, day.day) for day in known.days}
         held |= {(int(each["year"] or 0), int(each["month"]), int(each["day"])) for each in _DATE.finditer(known.text)}
         year, month, day = int(found["year"] or 0), int(found["month"]), int(found["day"])
         passage.blank(*found.span())
@@ -149,16 +169,31 @@ def _is_written(passage: Passage, known: Known, figure: Figure, subjects: set[st
     )
 
 
-def _counts_what_is_given(known: Known, figure: Figure) -> bool:
-    sheet = known.sheet
-    if figure.unit != "개" or any(fact.measure is Measure.COUNT for fact in sheet.facts.values()):
+def _counts_what_is_given(passage: Passage, known: Known, figure: Figure) -> bool:
+    """Prose may count the sheet's own stocks and items, but not recount what a fact has counted."""
+    sheet, lead = known.sheet, _surroundings(passage, figure.start, figure.end)[0]
+    counted = (fact.label.partition(" ")[0] for fact in sheet.facts.values() if fact.measure is Measure.COUNT)
+    if figure.unit != "개" or any(word in lead[-16:] for word in counted):
         return False
-    return figure.size <= _SMALL_COUNT or figure.size in (len(sheet.stocks), len(sheet.items))
+    themes = set(known.subjects.values()) - sheet.stocks.keys()
+    return figure.size <= _SMALL_COUNT or figure.size in (len(sheet.stocks), len(sheet.items), len(themes))
+
+
+def _is_window(passage: Passage, known: Known, figure: Figure) -> bool:
+    """Whether so many 일 name a span or a day of the month, and do not count a streak."""
+    lead, tail, _ = _surroundings(passage, figure.start, figure.end)
+    if _STREAK.match(tail) or lead.endswith("일 중 "):
+        return figure.size in _USUAL_WINDOWS and bool(_SUPPOSED.search(tail))
+    return (
+        figure.size in _USUAL_WINDOWS
+        or any(day.day == figure.size for day in known.days)
+        or bool(re.search(rf"(?<!\d){figure.size:.0f}(?:거래)?일", known.text))
+    )
 
 
 def false_figures(passage: Passage, known: Known) -> Iterator[str]:
     for figure in figures(_NO_QUANTITY.sub(lambda found: BLANK * len(found[0]), passage.text)):
-        if figure.unit == "일" and not _STREAK.match(passage.text, figure.end):
+        if figure.unit == "일" and _is_window(passage, known, figure):
             continue
         subjects = speaking_of(passage, known, figure.start, figure.end)
         typed = passage.text[figure.start : figure.end]
@@ -170,5 +205,5 @@ def false_figures(passage: Passage, known: Known) -> Iterator[str]:
             yield f"label: {typed} is {signed[0].label}, not what the sentence calls it"
         elif sized:
             yield f"direction: {typed} has the wrong sign or direction; {sized[0].label} is {sized[0].text}"
-        elif not (_is_written(passage, known, figure, subjects) or _counts_what_is_given(known, figure)):
+        elif not (_is_written(passage, known, figure, subjects) or _counts_what_is_given(passage, known, figure)):
             yield f"figure: {typed} is not among that subject's facts; cite an id or leave it out"

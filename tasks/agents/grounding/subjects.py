@@ -2,35 +2,44 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from tasks.agents.grounding.passage import PARTICLE, Known, Passage, normal, squashed
 
 # Listed names that are also everyday words or abbreviations. They count as stocks only beside a word such as 주가.
-_ORDINARY = frozenset(
-    """대상 전방 태양 선진 동양 채비 신흥 동방 남성 한창 대원 동서 상보 유신 진도 서산 코디 나노 레이 배럴 진영 레몬 서남
-    캐리 대모 노을 보령 대교 덕성 서한 부방 대동 우성 흥국 화신 서원 삼일 삼진 세동 알트 핑거 러셀 포톤 엔피 성우 금비 신원
-    조비 일승 아크릴 유니온 유니크 디와이 오로라 우리로 케이프 이글루 제우스 머큐리 오리온 스피어 사람인 나무가 정다운
-    상상인 신세계 아세아 삼천리 리파인 브이엠 링크드 이지스 오스템 TP DB NC CS SG EG KD LF E1 NEW DSR DMS APS GST SDN""".split()  # noqa: SIM905
-)
+_ORDINARY_WORDS = """
+대상 전방 태양 선진 동양 채비 신흥 동방 남성 한창 대원 동서 상보 유신 진도 서산 코디 나노 레이 배럴 진영 레몬
+서남 캐리 대모 노을 보령 대교 덕성 서한 부방 대동 우성 흥국 화신 서원 삼일 삼진 세동 알트 핑거 러셀 포톤 엔피
+성우 금비 신원 조비 일승 아크릴 유니온 유니크 디와이 오로라 우리로 케이프 이글루 제우스 머큐리 오리온 스피어
+사람인 나무가 정다운 상상인 신세계 아세아 삼천리 리파인 링크드 이지스 우리기술 미래산업 디바이스
+TP DB NC CS SG EG KD LF E1 NEW DSR DMS APS GST SDN
+"""
+_ORDINARY = frozenset(_ORDINARY_WORDS.split())
 _STOCK_CUE = re.compile(r"(?:의|은|는|도|이|가)? ?(?:주가|주식|상한가|하한가)|\(\d")
 _WORD = re.compile(r"[\w&]+(?:[.-][\w&]+)*")
 _AFTER_NAME = re.compile(rf"(?:{PARTICLE})?(?![\w&])|[이였입]")
 _CODE = re.compile(r"(?<![\w,.])(?:0\d{3}[\dA-Z]{2}|\d{5}[A-Z]|\d{4}[A-Z]\d|(?<=\()\d{6}(?=\)))(?![\dA-Za-z]|[,.]\d)")
 _COMPANY = re.compile(
-    r"(?:\(주\) ?\w{2,12}?|(?P<stem>\w{2,10}?)(?:전자|바이오|테크|테크놀로지|제약|홀딩스|화학|중공업|건설|증권|로보틱스|솔루션즈?|"
-    r"머티리얼즈|시스템즈|일렉트릭|세미콘|반도체|에너지|정밀|소재|파마|텍|그룹))"
+    r"(?:(?:(?<=\(주\))|(?<=\(주\) )|(?<=주식회사 ))\w{2,12}?|(?P<stem>\w{2,10}?)"
+    r"(?:전자|바이오|테크|테크놀로지|제약|홀딩스|화학|중공업|건설|증권|로보틱스|"
+    r"솔루션즈?|"
+    r"머티리얼즈|시스템즈|일렉트릭|세미콘|반도체|에너지|정밀|소재|파마|텍|정공|"
+    r"소프트|제강|디스플레이|엔지니어링|이노베이션))"
     rf"(?={PARTICLE}(?!\w)|\()"
 )
 # What turns a company-like ending into an industry: 전기전자, 석유화학, 전력반도체.
 _INDUSTRY = re.compile(
-    r"(?:전기|석유|정밀|제약|바이오|전력|시스템|메모리|재생|청정|대체|수소|원자력|태양광|풍력|친환경|첨단|핵심|기초|전지|배터리|"
-    r"반도체|차량용|화합물|해외|국내|주택|토목|유가|채무|예탁|투자|수익|소비자?|푸드|에듀|헬스|기후|하이|공급|자금|상승|매수|"
+    r"(?:전기|석유|정밀|제약|바이오|전력|시스템|메모리|재생|청정|대체|수소|원자력|"
+    r"태양광|풍력|친환경|첨단|핵심|기초|전지|배터리|"
+    r"반도체|차량용|화합물|해외|국내|주택|토목|유가|채무|예탁|투자|수익|소비자?|"
+    r"푸드|에듀|헬스|기후|하이|공급|자금|상승|매수|"
     r"미국|중국|대형|중소형|글로벌|상위|하위|선도|후발|기업|양극|음극|[가-힣]+[용적]|AI|IT|K)$"
 )
 _COMPARED = re.compile(
     r" ?(?:보다|대비|에 비해|처럼|에 이어|[와과] (?:달리|함께|같|비교|마찬가지|의)|[와과]의|향|에 |등)"
 )
 _LISTED = re.compile(r"(?:\(\W{0,8}\))? ?(?:[와과,·/]|및) ?")
+_NEXT_IN_LIST = re.compile(r",(?!\d{3})|[와과] |[·/]| 및 ")
 _MODIFIES_NEXT = re.compile(r"[^,\d\ue010]{0,14}(?:[한른린인된난온친진는던뛴은낸]|의) ")
 
 
@@ -78,15 +87,28 @@ def unknown_stocks(passage: Passage, known: Known, market: MarketNames) -> Itera
             passage.blank(*word.span())
             if word[0] not in known.text:
                 yield f"stock: the code {word[0]} is not among the stocks given"
-    for (_, end, first), (start, _, second) in zip(passage.mentions, passage.mentions[1:], strict=False):
+    for (_, end, first), (start, _, second) in pairwise(passage.mentions):
         if text[end:start].strip() == "(" and text.startswith(f"{second})", start) and first != second:
             yield f"stock: {second} is not the code of {known.name(first)}"
+
+
+def _respectively(passage: Passage, opening: int, start: int) -> str | None:
+    """In "A와 B는 각각 x, y", the subject whose turn it is."""
+    pivot = passage.text.rfind("각각", opening, start)
+    mentions = [mention for mention in passage.mentions if opening <= mention[0] < start]
+    if pivot < 0 or len(mentions) < 2 or mentions[-1][0] > pivot:
+        return None
+    if not all(_LISTED.fullmatch(passage.text, left[1], right[0]) for left, right in pairwise(mentions)):
+        return None
+    return mentions[len(_NEXT_IN_LIST.findall(passage.text, pivot, start)) % len(mentions)][2]
 
 
 def speaking_of(passage: Passage, known: Known, start: int, end: int) -> set[str]:
     """The subjects to which a claim at this place may belong. The market is always one."""
     stocks, everyone = known.sheet.stocks, {"", *known.subjects.values()}
     opening, closing = passage.sentence_span(start)
+    if in_turn := _respectively(passage, opening, start):
+        return {in_turn, ""}
     before = [mention for mention in passage.mentions if mention[1] <= start]
     chosen = {passage.subject} & everyone - {""}
     if before:
