@@ -15,7 +15,7 @@ def write_files(home: Home, edition: Edition, *, html: bool = True) -> None:
     if html:
         from tasks.report.html import report_html
 
-        write_text(page, report_html(edition.markdown))
+        write_text(page, report_html(edition))
     else:
         page.unlink(missing_ok=True)
     write_text(home.report(desk.day, desk.slot), plain(edition.markdown))

@@ -1,44 +1,184 @@
-"""A report as one self-contained page."""
+"""A report as one self-contained page, drawn from the rows that the ledger keeps of its run."""
 
 import re
-from functools import cache
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 import prompts
-from schemas.facts import TRACE
+from schemas.facts import Measure, show
+from schemas.home import Home
+from schemas.inputs import Carry, RunInputs
+from schemas.slots import Slot
+from schemas.verdicts import CALL_NAMES
+from tasks.features.levels import PROFILE_DAYS
+from tasks.features.themes import Grade, Theme
+from tasks.report.candles import candle_chart
+from tasks.report.plates import Plate, Row, choose_plates
+from tasks.report.prices import read_prices
+from tasks.report.prose import Section, prose, sections
+from warehouse.as_of import History, View
+from warehouse.lookups import NotFoundError, matching
+from warehouse.readers import query
 
-_SIGNED_FIGURE = re.compile(r"(?<![\w.,-])([+-])\d[\d,.]*(?:%p|%|bp|조|억|원|주|계약)?")
-_TEXT = re.compile(r"(?<=>)[^<]+")
-_VERDICT = re.compile(r"\b(GO|WAIT|PASS|PARTIAL)\b")
+if TYPE_CHECKING:
+    from tasks.report.assembly import Edition
+
+MAX_BYTES = 1_500_000
+FRAME_BYTES = 60_000
+"""Kept for the style sheet, the contents and the theme map."""
+TILES_PER_GRADE = 8
+_TILE_FIELDS = ("comp", "grade", "lifecycle", "share_pct", "accel", "rs", "return_pct", "leader_name")
+_HEAT_STEPS_PCT = (0.005, 1, 2.5, 5)
+
+
+@dataclass(frozen=True)
+class Drawn:
+    title: Markup
+    body: Markup
+
+
+def _heat(return_pct: float | None) -> str:
+    steps = sum(abs(return_pct or 0) >= step for step in _HEAT_STEPS_PCT)
+    return f"heat{steps} {'rose' if (return_pct or 0) > 0 else 'fell'}"
+
+
+def _figure(value: float | None, measure: Measure) -> Markup:
+    return prose(show(value, measure))
+
+
+def html_environment(*folders: Any) -> Environment:
+    """The report's templates and filters, after those in `folders`."""
+    environment = Environment(
+        loader=FileSystemLoader([*folders, prompts.FOLDER / "html"], encoding="utf-8"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {each.value: partial(_figure, measure=each) for each in Measure if each != "count"}
+    environment.filters |= {"prose": prose, "heat": _heat, "call": CALL_NAMES.get}
+    return environment
+
+
+_environment = cache(html_environment)
 
 
 @cache
-def _environment() -> Environment:
-    return Environment(
-        loader=FileSystemLoader(prompts.FOLDER / "html", encoding="utf-8"), autoescape=True, undefined=StrictUndefined
+def style_sheet() -> Markup:
+    return Markup((prompts.FOLDER / "html" / "report.css").read_text(encoding="utf-8"))
+
+
+def theme_map(themes: Sequence[Row], tiles: int = TILES_PER_GRADE) -> Markup:
+    """Every LEADING group, and the strongest of each other grade. The rows are those of `theme_ranks`."""
+    ranked, bands = sorted(themes, key=lambda row: (-row["comp"], row["theme"])), []
+    for grade in get_args(Grade):
+        if rows := [row for row in ranked if row["grade"] == grade]:
+            bands.append((grade, len(rows), rows if grade == "LEADING" else rows[:tiles]))
+    widest = max((row["share_pct"] for _, _, rows in bands for row in rows), default=0) or 1
+    return Markup(_environment().get_template("theme_map.html.j2").render(bands=bands, widest=widest))
+
+
+def _tiles(groups: Sequence[Theme]) -> list[Row]:
+    return [{"theme": each.name} | {name: getattr(each, name) for name in _TILE_FIELDS} for each in groups]
+
+
+def _charts(plates: Sequence[Plate], view: View, day: date, room: int, stock_path: str) -> list[Markup]:
+    """As many as fit in `room` bytes."""
+    template, charts = _environment().get_template("plate.html.j2"), []
+    known = read_prices(view, [plate.code for plate in plates], day, PROFILE_DAYS)
+    for plate in plates:
+        prices = known.get(plate.code)
+        chart = prices and candle_chart(prices, plate.levels)
+        html = template.render(it=plate, series=prices and prices.series, chart=chart, day=day, stock_path=stock_path)
+        if (room := room - len(html.encode())) < 0:
+            break
+        charts.append(Markup(html))
+    return charts
+
+
+def _linked(header: Section, plates: Sequence[Plate]) -> Markup:
+    """Each charted stock's code leads to its chart."""
+    codes = {plate.code for plate in plates}
+
+    def link(found: re.Match[str]) -> str:
+        return f'(<a href="#chart-{found[1]}">{found[1]}</a>)' if found[1] in codes else found[0]
+
+    return Markup(re.sub(r"\((\w{6})\)", link, header.html))
+
+
+def _draw(run: Row, verdicts: Sequence[Row], themes: Sequence[Row], view: View, day: date, stock_path: str) -> Drawn:
+    """`day` is the last close that the run saw."""
+    header, *units = sections(run["report"])
+    plates = choose_plates(Carry.model_validate_json(run["tracking"]).book, verdicts)
+    links = 40 * len(plates)
+    room = MAX_BYTES - FRAME_BYTES - links - sum(len(each.html.encode()) for each in (header, *units))
+    charts = _charts(plates, view, day, room, stock_path)
+    body = (
+        _environment()
+        .get_template("body.html.j2")
+        .render(
+            title=header.title,
+            header=_linked(header, plates[: len(charts)]),
+            units=units,
+            charts=charts,
+            left_out=len(plates) - len(charts),
+            theme_map=theme_map(themes),
+            day=day,
+        )
     )
+    return Drawn(header.title, Markup(body))
 
 
-def _coloured(text: re.Match[str]) -> str:
-    signed = _SIGNED_FIGURE.sub(
-        lambda found: f'<span class="{"up" if found[1] == "+" else "down"}">{found[0]}</span>', text[0]
+def _page(drawn: Drawn) -> str:
+    return _environment().get_template("report.html.j2").render(it=drawn, style=style_sheet())
+
+
+def draw_stored(home: Home, day: date, slot: Slot, revision: int | None = None, stock_path: str = "") -> Drawn:
+    """The page's content. With `stock_path`, each chart's name links to that path followed by the code."""
+    where = matching(date=day, slot=slot, revision=revision)
+    same = f"{matching(date=day, slot=slot)} AND revision = run.revision"
+    found = query(
+        home,
+        f"""
+        SELECT report, inputs, tracking,
+            (SELECT list(v) FROM all_verdicts v WHERE {same}) AS verdicts,
+            (SELECT list(t) FROM all_themes t WHERE {same}) AS themes
+        FROM (FROM all_runs WHERE {where} ORDER BY revision DESC LIMIT 1) run
+        """,
     )
-    return _VERDICT.sub(lambda found: f'<span class="tag {found[1].lower()}">{found[1]}</span>', signed)
+    if not found:
+        wanted = f"{slot} report of {day}" + f" at revision {revision}" * (revision is not None)
+        raise NotFoundError(f"There is no {wanted}. `sihwang status` lists the runs.")
+    run, inputs = found[0], RunInputs.model_validate_json(found[0]["inputs"])
+    history, themes = History(home, inputs.calendar.build(), inputs.batch), run["themes"]
+    if themes is None and slot is Slot.MORNING:
+        # The ledger keeps no themes for a morning, so they are worked out again from the same bars.
+        from tasks.desk.desk import open_market
+
+        themes = _tiles(open_market(history, inputs).survey.themes.groups)
+    view = history.as_of(inputs.cutoff, hindsight=inputs.hindsight)
+    return _draw(run, run["verdicts"] or [], themes or [], view, view.calendar.price_day(slot, day), stock_path)
 
 
-def body_html(markdown: str) -> Markup:
-    """Raw HTML, links and images are off: a report has none of its own, so any would come from outside text."""
-    parser = (
-        MarkdownIt("commonmark", {"html": False}).enable("table").disable(["link", "image", "autolink", "reference"])
-    )
-    html = _TEXT.sub(_coloured, parser.render(markdown))
-    html = TRACE.sub(r'<span class="fact" tabindex="0">\1<span class="origin">\2</span></span>', html)
-    return Markup(html.replace("<table>", '<div class="scroll"><table>').replace("</table>", "</table></div>"))
+def page_of(home: Home, day: date, slot: Slot, revision: int | None = None) -> str:
+    """Any stored revision, by default the current one, with the prices that its run could see."""
+    return _page(draw_stored(home, day, slot, revision))
 
 
-def report_html(markdown: str) -> str:
-    title = markdown.partition("\n")[0].removeprefix("# ")
-    return _environment().get_template("report.html.j2").render(title=title, body=body_html(markdown))
+def report_html(edition: "Edition | str") -> str:
+    """Of a run in hand. Bare Markdown under one title, such as a test message, gets the same look and no charts."""
+    if isinstance(edition, str):
+        note = sections(edition)[0]
+        return _page(Drawn(note.title, Markup("<h1>{}</h1>{}").format(note.title, note.html)))
+    from tasks.desk.records import record_of
+
+    record, market = record_of(edition), edition.desk.market
+    themes = _tiles(market.survey.themes.groups)
+    return _page(_draw(record.run, record.details["all_verdicts"], themes, market.view, market.day, ""))

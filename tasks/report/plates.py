@@ -1,0 +1,72 @@
+"""Which stocks a report charts, and the levels that each chart marks."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import from_json
+
+from schemas.tracking import ACTION_NAMES, Book, HoldingStatus, Position
+from schemas.verdicts import Verdict
+from tasks.report.candles import Level
+
+Row = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Plate:
+    code: str
+    name: str
+    role: str
+    """Empty for a stock that is neither held nor on paper."""
+    note: str
+    levels: list[Level]
+    row: Row | None
+    """Its row of `verdicts`."""
+
+
+def verdict_of(row: Row) -> Verdict:
+    return Verdict.model_validate({**row, **{name: from_json(row[name]) for name in ("reasons", "conditions")}})
+
+
+def _levels(*levels: tuple[str, str, float | None]) -> list[Level]:
+    return [Level(kind, label, price) for kind, label, price in levels if price]
+
+
+def verdict_levels(row: Row) -> list[Level]:
+    """Only a GO has a price to buy at."""
+    limit = row["buy_limit"] if row["verdict"] == "GO" else None
+    return _levels(("target", "목표", row["tp"]), ("entry", "상한", limit), ("stop", "손절", row["sl"]))
+
+
+def _holding(held: HoldingStatus, row: Row | None) -> Plate:
+    target, cost, stop = (None if name in held.doubts else getattr(held, name) for name in ("target", "cost", "stop"))
+    levels = _levels(("target", "목표", target), ("entry", "평단", cost), ("stop", "손절", stop))
+    return Plate(held.code, held.name, f"내 보유: {ACTION_NAMES[held.action]}", held.reason, levels, row)
+
+
+def _position(held: Position, row: Row | None) -> Plate:
+    levels = _levels(("target", "목표", held.target), ("entry", "진입", held.entry_price), ("stop", "손절", held.stop))
+    note = f"청산 예정: {held.exit_due.reason}" if held.exit_due else f"{held.entered_on} 진입"
+    return Plate(held.code, held.name, f"모의 보유 D+{held.age_days}", note, levels, row)
+
+
+def choose_plates(book: Book, verdicts: Sequence[Row]) -> list[Plate]:
+    """Holdings, GOs, paper positions, then WAITs, the nearest to a GO first. A stock appears once."""
+    rows = {row["code"]: row for row in verdicts}
+
+    def called(call: str) -> list[Plate]:
+        found = [verdict_of(row) for row in verdicts if row["verdict"] == call]
+        found.sort(key=lambda each: (-sum(c.met for c in each.conditions), -each.weighted_score, each.code))
+        return [Plate(v.code, v.name, "", v.summary, verdict_levels(rows[v.code]), rows[v.code]) for v in found]
+
+    holdings = sorted(book.holdings, key=lambda each: each.action == "HOLD")
+    plates: dict[str, Plate] = {}
+    for plate in (
+        *(_holding(each, rows.get(each.code)) for each in holdings),
+        *called("GO"),
+        *(_position(each, rows.get(each.code)) for each in book.positions),
+        *called("WAIT"),
+    ):
+        plates.setdefault(plate.code, plate)
+    return list(plates.values())

@@ -1,0 +1,71 @@
+"""A report's Markdown as HTML: signed figures in colour, cited figures with their origin, one section a unit."""
+
+import re
+from dataclasses import dataclass
+from html import escape
+
+from cmarkgfm import markdown_to_html_with_extensions  # type: ignore[import-untyped]
+from markupsafe import Markup
+
+from schemas.facts import TRACE, without_marks
+
+_SIGNED_FIGURE = re.compile(r"(?<![\w.,-])([+-])(?=[0,.]*[1-9])\d(?:[\d,.]*\d)?(?:%p|%|bp|조|억|원|주|계약)?")
+_TEXT = re.compile(r"(?<=>)[^<]{2,}")
+# A report has no link or image of its own, so any would come from outside text. The parser drops raw HTML.
+_LINKS = re.compile(r"</?(?:a|img)\b[^>]*>")
+# Only where a template puts a verdict, so that a word in a headline never looks like one.
+_VERDICT = re.compile(r"(?:(?<=<td>)|(?<=<strong>))(GO(?! 없음)|WAIT|PASS|PARTIAL)(?=[ <,])")
+_HEADING = re.compile(r"<h([2-5])>(.*)</h\1>")
+_HEADING_VERDICT = re.compile(r"(?:\| )?\[(GO|WAIT|PASS|판정불가)\]")
+_PROFILE = re.compile(r"<h4>(.* \(\w{6}\) — .*)</h4>((?s:.*?))(?=<h[34]>|<hr|\Z)")
+
+
+@dataclass(frozen=True)
+class Section:
+    title: Markup
+    html: Markup
+
+
+def _signed(figure: re.Match[str]) -> str:
+    return f'<span class="{"up" if figure[1] == "+" else "down"}">{figure[0]}</span>'
+
+
+def _marked_up(escaped: str) -> str:
+    coloured = _SIGNED_FIGURE.sub(_signed, escaped)
+    if "\ue000" not in coloured:
+        return coloured
+    return without_marks(
+        TRACE.sub(r'<span class="fact" tabindex="0">\1<span class="origin">\2</span></span>', coloured)
+    )
+
+
+def prose(text: str) -> Markup:
+    """Plain text that may hold trace marks."""
+    return Markup(_marked_up(escape(text, quote=False)))
+
+
+def _tag(verdict: re.Match[str]) -> str:
+    return f'<span class="tag {verdict[1]}">{verdict[1]}</span>'
+
+
+def _heading(found: re.Match[str]) -> str:
+    """One level down, since each unit's title is a section's."""
+    level = int(found[1]) + 1
+    return f"<h{level}>{_HEADING_VERDICT.sub(_tag, found[2])}</h{level}>"
+
+
+def _folded(profile: re.Match[str]) -> str:
+    """A report has dozens of stock profiles. Those that a reader might act on start open."""
+    state = " open" if 'class="tag GO"' in profile[1] else ""
+    return f'<details class="profile"{state}><summary>{profile[1]}</summary>{profile[2]}</details>'
+
+
+def sections(markdown: str) -> list[Section]:
+    """The header, then each unit."""
+    html = _LINKS.sub("", markdown_to_html_with_extensions(markdown, extensions=["table"]))
+    html = _TEXT.sub(lambda text: _marked_up(text[0]), html)
+    html = _HEADING.sub(_heading, _VERDICT.sub(_tag, html))
+    html = html.replace("<table>", '<div class="scroll"><table>').replace("</table>", "</table></div>")
+    html = html.replace(' align="right"', ' class="n"').replace(' align="center"', ' class="c"')
+    parts = (part.partition("</h1>") for part in html.split("<h1>")[1:])
+    return [Section(Markup(title), Markup(_PROFILE.sub(_folded, body))) for title, _, body in parts]
