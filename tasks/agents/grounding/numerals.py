@@ -61,7 +61,8 @@ _LINE_SLACK = 0.02
 """How far from a round level, as in 7,500선, a value may be."""
 _RANGE_END = re.compile(rf" ?~ ?{_DIGITS}")
 _OVER = re.compile(r"대(?!비)|여|[을를이가]? ?(?:이상|넘|웃[도돌돈]|상회|초과|돌파)")
-_UNDER = re.compile(r"[을를에]? ?(?:가까[이운]|육박|근접|미만|이하|밑[도돌돈]|하회|못 미|아래)")
+_NEARLY = re.compile(r"[을를에]? ?(?:가까[이운]|육박|근접)")
+_UNDER = re.compile(r"[을를에]? ?(?:미만|이하|밑[도돌돈]|하회|못 미|아래)")
 
 
 class Figure(NamedTuple):
@@ -101,8 +102,8 @@ def _bounds(size: float, step: float, number: str, before: str, after: str) -> t
         return size, size + coarse
     if after.lstrip().startswith("선"):
         return size - min(coarse / 2, size * _LINE_SLACK), size + min(coarse, 2 * size * _LINE_SLACK)
-    if _UNDER.match(after):
-        return size - max(step / 2, min(coarse, size / 10)), size + min(step, 1) / 2
+    if (under := _UNDER.match(after)) or _NEARLY.match(after):
+        return size - max(step / 2, min(coarse, size / (4 if under else 10))), size + min(step, 1) / 2
     if _ABOUT_BEFORE.search(before) or _ABOUT.match(after):
         step = max(step, min(coarse, size / 5))
     elif step >= 1e4 and size >= 1e6 and size >= 10 * coarse:

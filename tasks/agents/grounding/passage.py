@@ -19,6 +19,8 @@ PARTICLE = (
 )
 _PLAIN = str.maketrans("−–—‐‑△", "-----▼", CITED + BLANK)
 _WITHOUT_GROUP = re.compile(r"[A-Z]{2,5}([가-힣]{4,})")
+_NEXT_IN_LIST = re.compile(r",(?!\d{3})|[와과] |[·/]| 및 ")
+_NEW_CLAUSE = re.compile(r"(?:[고며데해]|지만|으나|반면),? ")
 _SENTENCE_END = re.compile(r"[.!?](?!\d)|[\n;]")
 
 
@@ -95,6 +97,13 @@ class Passage:
     def sentence_span(self, at: int) -> tuple[int, int]:
         index = bisect_right(self._breaks, at)
         return self._breaks[index - 1], self._breaks[index]
+
+    def respectively(self, at: int) -> tuple[int, int] | None:
+        """After a 각각 in the same sentence: where that word stands, and which place in its list this is."""
+        pivot = self.text.rfind("각각", self.sentence_span(at)[0], at)
+        if pivot < 0 or _NEW_CLAUSE.search(self.text, pivot, at):
+            return None
+        return pivot, len(_NEXT_IN_LIST.findall(self.text, pivot, at))
 
     def sentence(self, at: int) -> str:
         return self.unblanked[slice(*self.sentence_span(at))]

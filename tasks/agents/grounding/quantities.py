@@ -43,9 +43,15 @@ _NO_QUANTITY = re.compile(
                 r"(?:코스피|KOSPI|코스닥|KOSDAQ|S&P|나스닥|러셀|닛케이) ?(?:100|150|200|225|"
                 r"500|2000)(?![\d,.%])|MA \d{1,3}|UNIT [\d.]{1,3}"
             ),
-            r"(?<![\d.,])(?:\d{1,3} ?(?:[·/~-]|,(?!\d{3})) ?){1,3}\d{1,3} ?(?:(?:거래|영업)?일|주(?![을를])|개월|분기|년|차)",
+            (
+                r"(?<![\d.,])(?:\d{1,3} ?(?:[·/~-]|,(?!\d{3})) ?){1,3}\d{1,3} ?(?:(?:거래|영업)?일|"
+                r"주(?![을를])|개월|분기|년|차)"
+            ),
             r"(?<![\d.,])\d{1,3} ?(?:개월|개? ?분기|분(?!위)|시(?![장총가])|년|월|봉)",
-            r"(?<![\d.,+만천억-])(?<![만천억] )\d{1,2} ?주(?= ?(?:[신최]?[고저][가점]|[선간일째전만새차내뒤후]|연속|동안|이[동평내]|평균|수익))",
+            (
+                r"(?<![\d.,+만천억-])(?<![만천억] )\d{1,2} ?주(?= ?(?:[신최]?[고저][가점]|[선간일째전만새차내뒤후]|"
+                r"연속|동안|이[동평내]|평균|수익))"
+            ),
             r"(?<![\d.,])20\d\d(?:년|\.[01]\d(?!\d)| ?(?=Q\d|\dQ))",
             (
                 r"(?<![\d.,])\d{1,2}(?:차|단계|번째|세대|가지|축|대 |상|자 ?배정|나노|nm|[QHGD]\d{0,2}"
@@ -55,7 +61,7 @@ _NO_QUANTITY = re.compile(
                 r"(?<![\d.,])1 ?(?::|대) ?(?=[\d\ue010])|\d{1,3}점 만점|(?<!\S)\(?\d[.)](?= )|"
                 r"(?<=상위 )\d{1,2}(?![\d.,%])개?"
             ),
-            r"(?<=[\d\ue010])/10{1,2}(?!\d)",
+            r"(?<=[\d\ue010])(?:/10{1,2}| ?(?::|대) ?1)(?![\d%]|[.,]\d)",
         )
     )
 )
@@ -65,7 +71,10 @@ _CLAUSE = re.compile(rf".*(?:[,{CITED}{BLANK}]|[고며나데만서] |\d[%원주�
 _REPORTED = re.compile(r"기사|보도|뉴스|헤드라인|공시|제목")
 _SUPPOSED = re.compile(r"면[ ,]|여부|는지|필요|[해돼어와]야")
 _INDEX_SPEAKS = re.compile(r"(?:코스피|코스닥|KOSPI|KOSDAQ|지수)[는은가도]? $")
-_OWN_CLAUSE = re.compile(r"[은는이가도]? (?:(?:당일|오늘|이날|약) )?")
+_OWN_CLAUSE = re.compile(
+    r"(?:[은는이가도]?|의 (?:등락률|수익률|종가|주가|낙폭|거래대금)[은는이가]) "
+    r"(?:(?:당일|오늘|이날|약) )?"
+)
 _USUAL_WINDOWS = (1, 2, 3, 5, 10, 20, 60, 120, 200, 240, 250)
 _SMALL_COUNT = 3
 _NEARBY_CHARS = 80
@@ -84,8 +93,9 @@ def _surroundings(passage: Passage, start: int, end: int) -> tuple[str, str, str
 
 def _mislabelled(passage: Passage, start: int, end: int, fact: Fact) -> bool:
     lead, _, near = _surroundings(passage, start, end)
-    if "각각" in passage.sentence(start):
-        return False
+    if place := passage.respectively(start):
+        listed = passage.text[passage.sentence_span(start)[0] : place[0]]
+        return wording.mislabels(wording.whose_turn(listed, place[1]), "", normal(fact.label))
     if fact.subject and _INDEX_SPEAKS.search(lead) and not _INDEX_SPEAKS.search(f"{fact.label.split(' ')[0]} "):
         return True
     # "삼성전자는 6.12% 내렸다" does not become true because the index did.
@@ -133,6 +143,10 @@ def _has_size(figure: Figure, fact: Fact) -> bool:
     size, unit = abs(fact.value), figure.unit
     if fact.measure is Measure.CHANGE_BP and unit == "%p":
         size, unit = size / 100, "bp"
+    elif unit == "%" and fact.measure is Measure.TIMES and "대비" in fact.label:
+        size, unit = size * 100, "배"
+    elif unit == "%" and "백분위" in fact.label:
+        unit = ""
     # 억 and 조 with no unit mean won.
     if unit not in _UNITS[fact.measure] or (not unit and figure.size >= 1e8 and "주" in _UNITS[fact.measure]):
         return False
@@ -171,9 +185,9 @@ def _is_written(passage: Passage, known: Known, figure: Figure, subjects: set[st
 
 def _counts_what_is_given(passage: Passage, known: Known, figure: Figure) -> bool:
     """Prose may count the sheet's own stocks and items, but not recount what a fact has counted."""
-    sheet, lead = known.sheet, _surroundings(passage, figure.start, figure.end)[0]
+    sheet, (lead, _, near) = known.sheet, _surroundings(passage, figure.start, figure.end)
     counted = (fact.label.partition(" ")[0] for fact in sheet.facts.values() if fact.measure is Measure.COUNT)
-    if figure.unit != "개" or any(word in lead[-16:] for word in counted):
+    if figure.unit != "개" or any(word in lead[-16:] + near for word in counted):
         return False
     themes = set(known.subjects.values()) - sheet.stocks.keys()
     return figure.size <= _SMALL_COUNT or figure.size in (len(sheet.stocks), len(sheet.items), len(themes))

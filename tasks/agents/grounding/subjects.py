@@ -25,7 +25,7 @@ _COMPANY = re.compile(
     r"솔루션즈?|"
     r"머티리얼즈|시스템즈|일렉트릭|세미콘|반도체|에너지|정밀|소재|파마|텍|정공|"
     r"소프트|제강|디스플레이|엔지니어링|이노베이션))"
-    rf"(?={PARTICLE}(?!\w)|\()"
+    rf"(?={PARTICLE}(?!\w)|\(|(?:(?<=바이오|홀딩스|보틱스|세미콘)|(?<=전자|제약|테크)) )"
 )
 # What turns a company-like ending into an industry: 전기전자, 석유화학, 전력반도체.
 _INDUSTRY = re.compile(
@@ -39,7 +39,9 @@ _COMPARED = re.compile(
     r" ?(?:보다|대비|에 비해|처럼|에 이어|[와과] (?:달리|함께|같|비교|마찬가지|의)|[와과]의|향|에 |등)"
 )
 _LISTED = re.compile(r"(?:\(\W{0,8}\))? ?(?:[와과,·/]|및) ?")
-_NEXT_IN_LIST = re.compile(r",(?!\d{3})|[와과] |[·/]| 및 ")
+_ONLY_COMPARED = re.compile(r"(?:보다|에 비해|[와과] (?:달리|함께))는? ")
+_ASIDE = re.compile(r"에도|동안|사이|속에|날에?|때|덕|탓|불구|여파|힘입어|영향|따라|제치고")
+_IS_TOPIC = re.compile(r"(?:\([^()]{0,12}\))?[은는이가도] ")
 _MODIFIES_NEXT = re.compile(r"[^,\d\ue010]{0,14}(?:[한른린인된난온친진는던뛴은낸]|의) ")
 
 
@@ -92,41 +94,47 @@ def unknown_stocks(passage: Passage, known: Known, market: MarketNames) -> Itera
             yield f"stock: {second} is not the code of {known.name(first)}"
 
 
-def _respectively(passage: Passage, opening: int, start: int) -> str | None:
+def _respectively(passage: Passage, start: int) -> str | None:
     """In "A와 B는 각각 x, y", the subject whose turn it is."""
-    pivot = passage.text.rfind("각각", opening, start)
+    opening = passage.sentence_span(start)[0]
     mentions = [mention for mention in passage.mentions if opening <= mention[0] < start]
-    if pivot < 0 or len(mentions) < 2 or mentions[-1][0] > pivot:
+    place = passage.respectively(start)
+    if not place or len(mentions) < 2 or mentions[-1][0] > place[0]:
         return None
     if not all(_LISTED.fullmatch(passage.text, left[1], right[0]) for left, right in pairwise(mentions)):
         return None
-    return mentions[len(_NEXT_IN_LIST.findall(passage.text, pivot, start)) % len(mentions)][2]
+    return mentions[place[1] % len(mentions)][2]
+
+
+def _named_before(passage: Passage, known: Known, start: int, own: set[str]) -> set[str]:
+    """Reads back from a claim to the subject that governs it, gathering those passed on the way."""
+    text, opening = passage.text, passage.sentence_span(start)[0]
+    before = [mention for mention in passage.mentions if mention[1] <= start]
+    named: set[str] = set()
+    for index in reversed(range(len(before))):
+        begins, ends, subject = before[index]
+        if _ONLY_COMPARED.match(text, ends) and (index or own):
+            continue
+        named.add(subject)
+        previous_end = before[index - 1][1] if index else -1
+        listed = index and _LISTED.fullmatch(text, previous_end, begins)
+        aside = previous_end > opening and _IS_TOPIC.match(text, previous_end) and _ASIDE.search(text, ends, start)
+        if subject in known.sheet.stocks and not (listed or aside or _COMPARED.match(text, ends)):
+            # A stock from an earlier sentence does not displace the one that the whole text is about.
+            passing = ends <= opening or (not _IS_TOPIC.match(text, ends) and _ASIDE.search(text, ends, start))
+            return named | own if passing else named
+        if subject not in known.sheet.stocks and not listed and _IS_TOPIC.match(text, ends):
+            break
+    return named | own
 
 
 def speaking_of(passage: Passage, known: Known, start: int, end: int) -> set[str]:
     """The subjects to which a claim at this place may belong. The market is always one."""
     stocks, everyone = known.sheet.stocks, {"", *known.subjects.values()}
     opening, closing = passage.sentence_span(start)
-    if in_turn := _respectively(passage, opening, start):
+    if in_turn := _respectively(passage, start):
         return {in_turn, ""}
-    before = [mention for mention in passage.mentions if mention[1] <= start]
-    chosen = {passage.subject} & everyone - {""}
-    if before:
-        named: set[str] = set()
-        edge = before[-1][0]
-        each = "각각" in passage.text[opening:closing]
-        for index, (begins, ends, subject) in enumerate(reversed(before)):
-            if index and not (_LISTED.fullmatch(passage.text, ends, edge) or (each and begins >= opening)):
-                # A stock named only for comparison, or a theme, leaves the sentence's own subject in force.
-                if not (_COMPARED.match(passage.text, before[-index][1]) or before[-index][2] not in stocks):
-                    break
-                if before[-index][2] not in stocks and subject not in stocks:
-                    continue
-            named.add(subject)
-            edge = begins
-        last_end, last = before[-1][1:]
-        takes_over = last in stocks and last_end > opening and not _COMPARED.match(passage.text, last_end)
-        chosen = named if takes_over else chosen | named
+    chosen = _named_before(passage, known, start, {passage.subject} & everyone - {""})
     for begins, _, subject in passage.mentions:
         if end <= begins < closing:
             if _MODIFIES_NEXT.fullmatch(passage.text, end, begins):

@@ -11,7 +11,8 @@ _DOWN_VERB = (
 )
 _ADVERB = (
     r"(?:(?:넘게|이상|가까이|가까운|넘는|가량|정도|크게|소폭|대폭|더|추가|다시|"
-    r"대규모|동반|각각|모두|규모의|규모로|규모를|큰 폭(?:으로|의)?|주식을|물량을|"
+    r"대규모|동반|각각|모두|규모의|규모로|규모를|큰 폭(?:으로|의)?|주식을|매물을|"
+    r"[가-힣]{2,6}에서|장중|하루 만에|물량을|"
     r"가파르게|가파른|급격히|강한|누적|수준의|달하는|이르는) ?){0,3}"
 )
 _STRAIGHT_AFTER = re.compile(
@@ -84,6 +85,15 @@ def names_the_market(words: str) -> bool:
 
 def passes_off_as_today(sentence: str, label: str) -> bool:
     return bool(_YESTERDAY.search(label)) and not _LOOKS_BACK.search(sentence)
+
+
+def whose_turn(lead: str, turn: int) -> str:
+    """Of the rivals listed in "외국인과 기관이 각각", the one that the figure in this place belongs to."""
+    for group in _RIVALS:
+        listed = sorted((found.start(), found[0]) for member in group if (found := member.search(lead)))
+        if len(listed) > 1:
+            return listed[turn % len(listed)][1]
+    return ""
 
 
 def mislabels(lead: str, tail: str, label: str) -> bool:
