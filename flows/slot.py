@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
 from filelock import Timeout
 from prefect import flow
 
+from flows import clock
 from flows.named import named_task
 from flows.progress import PROGRESS
 from schemas.errors import SihwangError, UsageError
@@ -16,8 +16,9 @@ from schemas.home import Home
 from schemas.inputs import RunInputs
 from schemas.requests import SlotRequest, Summary
 from schemas.runs import Gap
-from schemas.settings import load_keys
+from schemas.settings import LlmSettings, load_keys
 from schemas.slots import Slot
+from tasks import notify
 from tasks.agents.analyst import Analyst
 from tasks.agents.domains import AGENTS
 from tasks.desk import mending
@@ -34,11 +35,7 @@ from tasks.report.assembly import assemble
 from tasks.units.slots import UNITS
 from warehouse.as_of import History
 from warehouse.files import lock
-from warehouse.ledger import Ledger, Revision, record_failure
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
+from warehouse.ledger import Ledger, Revision, record_calls, record_failure
 
 
 @contextmanager
@@ -55,7 +52,7 @@ def one_run_at_a_time(home: Home) -> Iterator[None]:
 
 
 def _inputs(request: SlotRequest, setup: Setup, ledger: Ledger, history: History, before: Revision | None) -> RunInputs:
-    slot, day, calendar, moment = request.slot, request.day, setup.calendar, now()
+    slot, day, calendar, moment = request.slot, request.day, setup.calendar, clock.now()
     book = book_at(calendar, slot, day, moment)
     cutoff = moment if book == "live" else calendar.cutoff(slot, day)
     if before:
@@ -124,14 +121,15 @@ def _run_steps(desk: Desk) -> list[Any]:
     return list(futures.values())
 
 
-def _publish(request: SlotRequest, desk: Desk, ledger: Ledger, before: Revision | None) -> Summary:
-    home, edition = Home(request.home), assemble(desk)
+def _publish(setup: Setup, desk: Desk, ledger: Ledger, before: Revision | None) -> Summary:
+    home, edition = setup.home, assemble(desk)
     write_files(home, edition)
-    published_at = now()
+    published_at = clock.now()
     live = desk.inputs.book == "live" == book_at(desk.calendar, desk.slot, desk.day, published_at)
     entry = ledger.add(record_of(edition), live=live, published_at=published_at, always=before is not None)
     ledger.flush()
-    return summarise(home, edition, entry, mending.changes(before, edition) if before else [])
+    warnings = notify.announce(setup, entry, edition.header.actions, edition.markdown, published_at)
+    return summarise(home, edition, entry, mending.changes(before, edition) if before else [], warnings)
 
 
 def _current_revision(request: SlotRequest, ledger: Ledger) -> Revision:
@@ -144,8 +142,9 @@ def run_slot(request: SlotRequest) -> Summary:
     """The body of a slot's flow. Call it inside a flow."""
     home = Home(request.home)
     setup = Setup.load(home, offline=request.offline)
-    check_due(setup.calendar, request.slot, request.day, now())
-    with one_run_at_a_time(home), Analyst(setup.settings.llm, load_keys(home), home.cache) as analyst:
+    check_due(setup.calendar, request.slot, request.day, clock.now())
+    llm = setup.settings.llm if request.use_model else LlmSettings()
+    with one_run_at_a_time(home), Analyst(llm, load_keys(home), home.cache) as analyst:
         ledger = Ledger(home, request.day)
         before = _current_revision(request, ledger) if request.redo else None
         kept = mending.plan(before, request.redo) if before and request.redo else None
@@ -154,16 +153,16 @@ def run_slot(request: SlotRequest) -> Summary:
             desk = Desk(market, inputs, analyst, kept)
             finished = _run_steps(desk)
             PROGRESS.get().begin("Assembly")
-            summary: Summary = named_task("assembly", partial(_publish, request, desk, ledger, before))(
-                wait_for=finished
-            )
+            summary: Summary = named_task("assembly", partial(_publish, setup, desk, ledger, before))(wait_for=finished)
             return summary
         except UsageError:
             raise
         except Exception as error:
             cause = str(error) if isinstance(error, SihwangError | OSError) else f"{type(error).__name__}: {error}"
             with suppress(Exception):  # The first error is the one to report, as when the disk is full.
-                record_failure(home, request.day, request.slot, cause, now(), call_rows(analyst.attempts))
+                record_failure(home, request.day, request.slot, cause, clock.now())
+                record_calls(home, request.day, request.slot.value, call_rows(analyst.attempts))
+            notify.alert(setup, request.day, request.slot, cause, clock.now())
             raise
 
 

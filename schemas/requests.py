@@ -25,6 +25,8 @@ class SlotRequest(Record):
     day: date
     offline: bool = False
     hindsight: bool = False
+    use_model: bool = True
+    """If one is set."""
     redo: Redo | None = None
 
 
@@ -52,4 +54,28 @@ class Summary(Record):
     calls: int
     tokens: int
     cost_usd: float | None
-    model_trouble: str | None
+    warnings: list[str]
+    """Trouble with the model or with notifications."""
+
+
+class BackfillRequest(Record):
+    home: Path
+    first: date
+    last: date
+    slots: tuple[Slot, ...] = tuple(Slot)
+    offline: bool = False
+    hindsight: bool = False
+    force: bool = False
+    use_model: bool = False
+    dask_address: str | None = None
+
+
+class BackfillSummary(Record):
+    done: int
+    skipped: int
+    partial: list[str]
+    failed: dict[str, str]
+    """Causes, by `DATE slot`."""
+    verdicts: dict[str, int]
+    calls: int
+    tokens: int

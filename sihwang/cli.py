@@ -5,6 +5,8 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -19,6 +21,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+@app.callback()
+def options(
+    home: Annotated[Path | None, typer.Option(metavar="DIR", help="Use this home, in place of SIHWANG_HOME.")] = None,
+) -> None:
+    if home:
+        os.environ["SIHWANG_HOME"] = str(home.resolve())
+
+
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
 

@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from schemas.home import Home
 
+pytest_plugins = ["tests.support.market", "tests.support.prefect"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 settings.register_profile("quick", max_examples=50, deadline=None, derandomize=True, database=None)

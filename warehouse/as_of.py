@@ -26,6 +26,10 @@ Row = Any
 """A named tuple of the table's columns, then `provisional`."""
 
 
+def _microseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1_000_000)
+
+
 @cache
 def _row_type(table: Table) -> Any:
     return namedtuple(table.name, [*table.column_names, "provisional"])
@@ -45,6 +49,7 @@ class _BySubject:
         self._table, self._arrow = table, rows
         self._key = attrgetter(*table.key)
         self._times = rows["available_at"].cast(pa.int64()).to_numpy()
+        self._batches = rows["batch"].to_numpy()
         self._corrections = rows["correction"].to_numpy()
         self._dates = rows[table.dated_by].cast(pa.date32()).cast(pa.int32()).to_numpy()
         self.spans: dict[str, slice] = {}
@@ -57,6 +62,10 @@ class _BySubject:
         days = self._dates[self._times <= cutoff_us]
         return date(1970, 1, 1) + timedelta(int(days.max())) if len(days) else None
 
+    def arrived(self, since_us: int, cutoff_us: int) -> list[Row]:
+        is_new = (self._times > since_us) & (self._times <= cutoff_us) & ~self._corrections
+        return _as_rows(self._table, self._arrow.take(np.flatnonzero(is_new))) if is_new.any() else []
+
     def visible(self, subject: str, cutoff_us: int) -> list[Row]:
         span = self.spans.get(subject)
         if span is None:
@@ -64,9 +73,12 @@ class _BySubject:
         if subject not in self._rows:
             self._rows[subject] = _as_rows(self._table, self._arrow[span])
         rows, known = self._rows[subject], self._times[span] <= cutoff_us
+        if self._corrections[span].any():
+            by_batch = np.argsort(self._batches[span], kind="stable")
+            newest = {self._key(rows[n]): n for n in by_batch[known[by_batch]].tolist()}
+            return [rows[n] for n in sorted(newest.values())]
         count = int(np.count_nonzero(known))
-        rows = rows[:count] if known[:count].all() else [rows[n] for n in np.flatnonzero(known)]
-        return list({self._key(row): row for row in rows}.values()) if self._corrections[span].any() else rows
+        return rows[:count] if known[:count].all() else [rows[n] for n in np.flatnonzero(known)]
 
 
 @dataclass(frozen=True)
@@ -133,7 +145,7 @@ class View:
 
     @cached_property
     def _cutoff_us(self) -> int:
-        return round(self.cutoff.timestamp() * 1_000_000)
+        return _microseconds(self.cutoff)
 
     def last_date(self, table: Table) -> date | None:
         return self.history._by_subject(table).last_date(self._cutoff_us)
@@ -144,6 +156,13 @@ class View:
             self._rows[table.name, subject] = self.history._by_subject(table).visible(subject, self._cutoff_us)
         return self._rows[table.name, subject]
 
+    def arrivals(self, table: Table, since: datetime) -> dict[str, list[Row]]:
+        """By subject, the rows that first became knowable after `since`."""
+        found: dict[str, list[Row]] = {}
+        for row in self.history._by_subject(table).arrived(_microseconds(since), self._cutoff_us):
+            found.setdefault(getattr(row, table.subject), []).append(row)
+        return found
+
     def subjects(self, table: Table) -> list[str]:
         return [subject for subject in self.history._by_subject(table).spans if self.rows(table, subject)]
 
@@ -151,9 +170,16 @@ class View:
         self, table: Table, first: date = date.min, last: date = date.max, subjects: Collection[str] | None = None
     ) -> pa.Table:
         """The latest knowable version of each row, in no order, read afresh from the files that can hold it."""
-        rows = lake.read(self.history.home, table, batch=self.history.batch, first=first, last=last, subjects=subjects)
+        home, batch = self.history.home, self.history.batch
+        # A correction can move a row out of the range, unless its date is part of its key.
+        movable = table.revised == "by_row" and table.dated_by not in table.key
+        since, until = (date.min, date.max) if movable else (first, last)
+        rows = lake.read(home, table, batch=batch, first=since, last=until, subjects=subjects)
         known = pc.less_equal(rows["available_at"], pa.scalar(self.cutoff, lake.TIMESTAMP))
-        return lake.latest(table, rows if pc.all(known).as_py() else rows.filter(known))
+        rows = lake.latest(table, rows if pc.all(known).as_py() else rows.filter(known))
+        return (
+            rows.filter((pc.field(table.dated_by) >= first) & (pc.field(table.dated_by) <= last)) if movable else rows
+        )
 
     def snapshot(self, table: Table) -> Snapshot | None:
         editions = self.history._editions_of(table)

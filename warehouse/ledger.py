@@ -1,6 +1,6 @@
 """Our own record of runs and revisions: the truth for status, resume and catch-up."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from collections import Counter
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -68,7 +68,8 @@ class Ledger:
         self._home = home
         self._current: dict[Key, Entry] = {}
         self._chains: dict[BookName, dict[Key, Entry]] = {"live": {}, "replay": {}}
-        self._predictions: dict[tuple[Key, int], Rows] = {}
+        self._keys: dict[BookName, list[Key]] = {"live": [], "replay": []}
+        self._predictions: dict[date, Rows] = {}
         self._live_grades: dict[tuple[date, str], str] = {}
         self._last_carry: tuple[Entry, Carry] | None = None
         self._pending: dict[str, Rows] = {}
@@ -82,23 +83,22 @@ class Ledger:
         self._current[entry.key] = entry
         # A live run mended after the open belongs to neither book: what traded was already published.
         if entry.live or entry.book == "replay":
+            if entry.key not in self._chains[entry.book]:
+                insort(self._keys[entry.book], entry.key)
             self._chains[entry.book][entry.key] = entry
 
     def _remember(self, table: str, rows: Rows) -> None:
         for row in rows:
             if table == "all_predictions":
-                self._predictions.setdefault(((row["date"], Slot(row["slot"]).order), row["revision"]), []).append(row)
+                self._predictions.setdefault(row["target_day"], []).append(row)
             elif table == "all_grades" and row["prediction_live"]:
                 self._live_grades[row["date"], row["id"]] = row["result"]
 
     def current(self, day: date, slot: Slot) -> Entry | None:
         return self._current.get((day, slot.order))
 
-    def in_book(self, day: date, slot: Slot, book: BookName) -> Entry | None:
-        return self._chains[book].get((day, slot.order))
-
     def _before(self, key: Key, book: BookName) -> Entry | None:
-        keys = sorted(self._chains[book])
+        keys = self._keys[book]
         at = bisect_left(keys, key)
         return self._chains[book][keys[at - 1]] if at else None
 
@@ -116,10 +116,11 @@ class Ledger:
     def _predictions_for(self, day: date, key: Key) -> tuple[Prediction, ...]:
         """Each earlier slot's live predictions if it has any revision that is live, else its current ones."""
         found = []
-        for (made, revision), rows in self._predictions.items():
-            if made < key and rows[0]["target_day"] == day:
-                entry = self._chains["live"].get(made) or self._current[made]
-                found += [Prediction(**row, live=entry.live) for row in rows if revision == entry.revision]
+        for row in self._predictions.get(day, ()):
+            made = row["date"], Slot(row["slot"]).order
+            entry = self._chains["live"].get(made) or self._current[made]
+            if made < key and row["revision"] == entry.revision:
+                found.append(Prediction(**row, live=entry.live))
         return tuple(sorted(found, key=lambda each: each.id))
 
     def past(self, day: date, slot: Slot, book: BookName) -> Past:
@@ -175,8 +176,13 @@ class Ledger:
             self._pending = {}
 
 
-def record_failure(home: Home, day: date, slot: Slot, error: str, failed_at: datetime, calls: Rows) -> None:
-    identity = {"date": day, "slot": slot.value}
+def record_calls(home: Home, day: date, slot: str, calls: Rows) -> None:
+    """For calls that belong to no revision."""
+    if calls:
+        with database.opened(home) as db:
+            db.insert("llm_calls", [call | {"date": day, "slot": slot} for call in calls])
+
+
+def record_failure(home: Home, day: date, slot: Slot, error: str, failed_at: datetime) -> None:
     with database.opened(home) as db:
-        db.insert("failures", [identity | {"failed_at": failed_at, "error": error}])
-        db.insert("llm_calls", [call | identity for call in calls])
+        db.insert("failures", [{"date": day, "slot": slot.value, "failed_at": failed_at, "error": error}])

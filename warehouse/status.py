@@ -5,6 +5,7 @@ from typing import Any
 
 from schemas.home import Home
 from warehouse.lookups import SLOT_ORDER, matching
+from warehouse.notifications import undelivered
 from warehouse.readers import query
 
 Rows = list[dict[str, Any]]
@@ -19,7 +20,8 @@ def runs(home: Home, day: date | None = None) -> Rows:
             SELECT date, slot, revision, started_from, ended_with FROM all_runs WHERE book = 'replay'
             QUALIFY revision = max(revision) OVER (PARTITION BY date, slot)
         ), links AS (
-            SELECT *, started_from != lag(ended_with, 1, '') OVER (ORDER BY date, {SLOT_ORDER}) AS broken FROM replays
+            SELECT *, started_from != lag(ended_with, 1, '') OVER (ORDER BY date, {SLOT_ORDER}) AS broken
+            FROM replays
         ), chain AS (
             SELECT date, slot, revision, bool_or(broken) OVER (ORDER BY date, {SLOT_ORDER}) AS stale FROM links
         ), failed AS (
@@ -59,3 +61,18 @@ def mending_commands(all_runs: Rows) -> list[str]:
         flags += " --llm" * any(run["analyst"] != "rule" for run in stale)
         commands.append(f"sihwang backfill {stale[0]['date']} {stale[-1]['date']}{flags}")
     return commands
+
+
+def overview(home: Home, day: date | None) -> dict[str, Any]:
+    """Every run, or the day's. Those of `day`, by default the latest, also have their units and failed agents."""
+    every, asked = runs(home), day
+    shown = [run for run in every if day in (None, run["date"])]
+    if shown:
+        day = shown[-1]["date"]
+        troubled = any(run["status"] == "PARTIAL" for run in shown if run["date"] == day)
+        parts = {"units": units(home, day), "failed_agents": failed_agents(home, day) if troubled else []}
+        for run in shown:
+            if run["date"] == day:
+                run |= {name: [row for row in rows if row["slot"] == run["slot"]] for name, rows in parts.items()}
+    mend = mending_commands([run for run in every if run["stale"] or run in shown])
+    return {"runs": shown, "mend": mend, "undelivered": undelivered(home, asked)}

@@ -28,7 +28,12 @@ def _print_summary(summary: "Summary", seconds: float) -> None:
         "Verdicts: "
         + ", ".join(f"{call} {count}" for call, count in summary.verdicts.items() if count or call != "NO_VERDICT")
     )
-    for label, lines in (("Action", summary.actions), ("Gap", summary.gaps), ("Changed", summary.changes)):
+    for label, lines in (
+        ("Action", summary.actions),
+        ("Gap", summary.gaps),
+        ("Changed", summary.changes),
+        ("Warning", summary.warnings),
+    ):
         for line in lines:
             say(f"{label}: {line}")
     cost = "" if summary.cost_usd is None else f", ${summary.cost_usd:.2f}"
@@ -36,9 +41,7 @@ def _print_summary(summary: "Summary", seconds: float) -> None:
     say(f"Report: {summary.report} (and .html)")
     if summary.status == "PARTIAL":
         units = ", ".join(unit.id for unit in summary.units if unit.status == "PARTIAL") or "none"
-        say(
-            f"Failed agent answers: {len(summary.failed_agents)}. Partial units: {units}. {summary.model_trouble or ''}"
-        )
+        say(f"Failed agent answers: {len(summary.failed_agents)}. Partial units: {units}.")
         say(f"To mend: sihwang rerun {summary.slot} --date {summary.date} --failed")
 
 

@@ -50,3 +50,10 @@ def add_macro(sheet: Sheet, macro: Macro, day: date) -> None:
             sheet.about("", "global_prices", axis.day).fact(
                 f"axis{number}", f"{axis.gauge} 20일", axis.change, axis.measure
             )
+
+
+def movement_by_rule(gaining: list[Theme], losing: list[Theme], prefixes: dict[str, str]) -> str:
+    def listed(groups: list[Theme]) -> str:
+        return ", ".join(f"{group.name}({{{prefixes[group.name]}accel}})" for group in groups) or "없음"
+
+    return f"20일 평균보다 거래대금 비중이 는 곳은 {listed(gaining)}, 준 곳은 {listed(losing)}."

@@ -31,7 +31,7 @@ class GradedLimitUp:
 
 
 def _own_catalyst(card: Card, material: MaterialFields, days: int) -> bool | None:
-    if material.catalyst_grade == "D" or any(each.bad for each in card.stock.catalysts or ()):
+    if material.catalyst_grade == "D" or any(each.item.bad for each in card.stock.catalysts or ()):
         return False
     if material.freshness_days is None or material.freshness_days > days:
         return None if material.freshness_days is None else False

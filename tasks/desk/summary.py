@@ -7,7 +7,7 @@ from tasks.units.slots import UNITS
 from warehouse.ledger import Entry
 
 
-def summarise(home: Home, edition: Edition, entry: Entry, changes: list[str]) -> Summary:
+def summarise(home: Home, edition: Edition, entry: Entry, changes: list[str], warnings: list[str]) -> Summary:
     desk = edition.desk
     calls = [each for each in desk.analyst.attempts if each.called]
     costs = [each.cost_usd for each in calls if each.cost_usd is not None]
@@ -33,5 +33,5 @@ def summarise(home: Home, edition: Edition, entry: Entry, changes: list[str]) ->
         calls=len(calls),
         tokens=sum(each.input_tokens + each.output_tokens for each in calls),
         cost_usd=sum(costs) if costs else None,
-        model_trouble=desk.analyst.trouble,
+        warnings=[*filter(None, [desk.analyst.trouble]), *warnings],
     )

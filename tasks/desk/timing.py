@@ -1,11 +1,14 @@
 """Whether a slot can run yet, and what it may know."""
 
+from collections.abc import Collection
 from datetime import date, datetime, timedelta
 
 from schemas.calendar import SEOUL, Calendar, in_seoul
 from schemas.errors import UsageError
 from schemas.inputs import BookName
 from schemas.slots import Slot
+
+EARLIEST_DAY = date(2023, 1, 25)
 
 
 def check_due(calendar: Calendar, slot: Slot, day: date, now: datetime) -> None:
@@ -19,3 +22,13 @@ def check_due(calendar: Calendar, slot: Slot, day: date, now: datetime) -> None:
 
 def book_at(calendar: Calendar, slot: Slot, day: date, now: datetime) -> BookName:
     return "live" if now < calendar.live_until(slot, day) else "replay"
+
+
+def check_range(calendar: Calendar, first: date, last: date, slots: Collection[Slot], now: datetime) -> None:
+    if first > last:
+        raise UsageError(f"The range runs backwards. Give the earlier day first: {last} {first}.")
+    if last > now.astimezone(SEOUL).date():
+        latest = max(calendar.latest_due(slot, now) for slot in slots)
+        raise UsageError(f"{last} is in the future. The latest day that can be backfilled is {latest}.")
+    if first < EARLIEST_DAY:
+        raise UsageError(f"{first} is too early: ticks and price limits are known from {EARLIEST_DAY}.")

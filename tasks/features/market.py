@@ -7,6 +7,8 @@ from functools import cached_property, partial
 from itertools import islice
 from operator import attrgetter
 
+import numpy as np
+
 from schemas.agents import Crowding
 from schemas.tables.korea import COMPANIES, FILINGS, FINANCIALS, INDICES, NEWS, STOCK_FLOWS
 from tasks.features.arrays import pct
@@ -15,7 +17,7 @@ from tasks.features.derivatives import Derivatives, read_derivatives
 from tasks.features.flow import Flow, read_flow
 from tasks.features.fundamentals import Fundamentals, read_fundamentals
 from tasks.features.macro import Macro, read_macro
-from tasks.features.material import Catalyst, earnings_jump, read_catalysts
+from tasks.features.material import Catalyst, aged, earnings_jump, find_published
 from tasks.features.rotation import Rotation, rotation
 from tasks.features.series import Series
 from tasks.features.statements import read_statements
@@ -27,6 +29,7 @@ FILING_DAYS = 60
 FEED_FRESH_DAYS = 3
 WARNINGS_FRESH_CALENDAR_DAYS = 30
 HEADLINES_READ = 200
+CATALYSTS_KEPT = 6
 REPORTERS_ASKED = 60
 
 
@@ -56,7 +59,7 @@ class Market:
         self.view, self.tape, self.day, self.rules = view, tape, day, tape.rules
         self.survey = tape.survey(day)
         self.companies = view.snapshot(COMPANIES)
-        self._recently = view.calendar.shift(day, -self.rules.material.aging_days)
+        self.recently = view.calendar.shift(day, -self.rules.material.aging_days)
         self._filings_since = view.calendar.shift(day, -FILING_DAYS)
         self._stocks: dict[str, Stock | None] = {}
 
@@ -133,6 +136,16 @@ class Market:
         own = [themes[name] for name in self.tape.membership.themes_of.get(code, ()) if name in themes]
         return themes.get(self._placed_themes.get(code, "")) or max(own, key=attrgetter("comp"), default=None)
 
+    def representatives(self, theme: str) -> tuple[str, ...]:
+        """The three most traded members over five days, by which a call on the theme is graded."""
+        panel, giants = self.tape.panel, self.rules.themes.giants
+        row = panel.row_of[self.day]
+        codes = [code for code in self.tape.membership.members[theme] if code in self.names and code not in giants]
+        values = np.nansum(
+            panel.value_krw[max(row - 4, 0) : row + 1, [panel.column_of[code] for code in codes]], axis=0
+        )
+        return tuple(codes[each] for each in np.argsort(-values, kind="stable")[:3])
+
     @cached_property
     def _warned_themes(self) -> set[str]:
         warned = [
@@ -154,7 +167,7 @@ class Market:
 
         def has_reported(code: str) -> bool:
             return any(
-                row.kind == "earnings" and row.filed_on >= self._recently for row in self.view.rows(FILINGS, code)
+                row.kind == "earnings" and row.filed_on >= self.recently for row in self.view.rows(FILINGS, code)
             )
 
         return list(islice(filter(has_reported, self.survey.themes.strong_members), REPORTERS_ASKED))
@@ -164,8 +177,8 @@ class Market:
         for code in self.survey.themes.strong_members:
             rows = self.view.rows(FINANCIALS, code)
             # Reading statements is the slow part, and most stocks have no recent filing.
-            filed = any((row.filed_on or date.min) >= self._recently for row in rows[-2:])
-            if filed and earnings_jump(read_statements(rows, self.day), self._recently, self.rules.material):
+            filed = any((row.filed_on or date.min) >= self.recently for row in rows[-2:])
+            if filed and earnings_jump(read_statements(rows, self.day), self.recently, self.rules.material):
                 found.append(code)
         return found[: self.rules.pool.earnings_candidates]
 
@@ -182,16 +195,12 @@ class Market:
         flow = read_flow(series, view.rows(STOCK_FLOWS, code), rules.flow)
         statements = read_statements(view.rows(FINANCIALS, code), self.day)
         filings = [row for row in view.rows(FILINGS, code) if row.filed_on >= self._filings_since]
-        catalysts = read_catalysts(
-            series,
-            statements,
-            filings,
-            view.rows(NEWS, code)[-HEADLINES_READ:],
-            self._recently,
-            bool(chart and chart.peak_evidence),
-            partial(self._index_change_pct, series.market),
-            rules.material,
-        )
+        news = view.rows(NEWS, code)[-HEADLINES_READ:]
+        at_peak, index_change = bool(chart and chart.peak_evidence), partial(self._index_change_pct, series.market)
+        catalysts = [
+            aged(item.shortened(), series, at_peak, index_change, rules.material)
+            for item in find_published(statements, filings, news, self.recently, rules.material)[:CATALYSTS_KEPT]
+        ]
         warnings_are_fresh = bool(company and (self.day - company.date).days <= WARNINGS_FRESH_CALENDAR_DAYS)
         checkable = self.filings_are_fresh and warnings_are_fresh
         return Stock(

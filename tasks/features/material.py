@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from schemas.agents import CatalystGrade, Freshness, PricedIn
 from schemas.calendar import SEOUL
@@ -15,15 +15,16 @@ from tasks.features.series import Series
 from tasks.features.statements import Statements
 from warehouse.as_of import Row
 
-CATALYSTS_KEPT = 6
 TITLE_CHARACTERS = 100
-_GRADE_ORDER = "SABCD"
 _BAD_FILINGS = ("dilution", "audit_opinion", "embezzlement", "unfaithful_disclosure", "contract_cancelled")
 _BAD_HEADLINE = re.compile("횡령|배임|상장폐지|감사의견 ?거절|압수수색|회생절차")
 _PUBLISHER_AND_TAGS = re.compile(r" - [^-]*$|\[[^\]]*\]|\([^)]*\)|\W")
 
 
-class _Published(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Published:
+    """An item as the rule analyst reads it."""
+
     kind: Literal["공시", "실적", "뉴스"]
     text: str
     published_on: date | None
@@ -33,18 +34,17 @@ class _Published(NamedTuple):
     bad: bool = False
     policy: bool = False
 
+    @property
+    def rank(self) -> int:
+        return "SABCD".index(self.grade)
+
+    def shortened(self) -> "Published":
+        return replace(self, text=without_marks(self.text)[:TITLE_CHARACTERS])
+
 
 @dataclass(frozen=True, slots=True)
 class Catalyst:
-    kind: Literal["공시", "실적", "뉴스"]
-    text: str
-    published_on: date | None
-    seen_on: date
-    grade: CatalystGrade
-    """As the rule analyst reads it, like the three flags below."""
-    lasting: bool
-    bad: bool
-    policy: bool
+    item: Published
     freshness_days: int | None
     freshness: Freshness | None
     excess_pct: float | None
@@ -56,7 +56,7 @@ def earnings_jump(statements: Statements | None, since: date, rules: MaterialRul
     return bool(statements and (statements.latest.filed_on or date.min) >= since and statements.jumped(rules.jump_pct))
 
 
-def _filing(row: Row, rules: MaterialRules) -> _Published | None:
+def _filing(row: Row, rules: MaterialRules) -> Published | None:
     size = row.size_pct or 0
     grades: dict[str, CatalystGrade] = {"approval": "B", "policy": "B", "buyback": "C", "mou": "C", "earnings": "C"}
     if row.kind == "contract":
@@ -68,10 +68,10 @@ def _filing(row: Row, rules: MaterialRules) -> _Published | None:
     grade, text = grades.get(row.kind, "B"), row.title
     if row.kind == "contract" and size:
         text += f" (매출 대비 {show(size, Measure.LEVEL_PCT)})"
-    return _Published("공시", text, row.filed_on, row.filed_on, grade, grade in "SA", bad, row.kind == "policy")
+    return Published("공시", text, row.filed_on, row.filed_on, grade, grade in "SA", bad, row.kind == "policy")
 
 
-def _headlines(rows: list[Row], since: date) -> Iterator[_Published]:
+def _headlines(rows: list[Row], since: date) -> Iterator[Published]:
     """A reprint keeps the dates of the first print."""
     printed: set[str] = set()
     for row in sorted(rows, key=lambda row: row.published_at or row.first_seen_at):
@@ -80,57 +80,42 @@ def _headlines(rows: list[Row], since: date) -> Iterator[_Published]:
         seen_on = published_on or row.first_seen_at.astimezone(SEOUL).date()
         if story not in printed and seen_on >= since:
             bad = published_on is not None and bool(_BAD_HEADLINE.search(row.title))
-            yield _Published("뉴스", row.title, published_on, seen_on, "C", bad=bad)
+            yield Published("뉴스", row.title, published_on, seen_on, "C", bad=bad)
         printed.add(story)
 
 
-def _aged(
-    item: _Published,
+def aged(
+    item: Published,
     series: Series,
     at_peak: bool,
     index_change_pct: Callable[[date], float | None],
     rules: MaterialRules,
 ) -> Catalyst:
-    item = item._replace(text=without_marks(item.text)[:TITLE_CHARACTERS])
     if item.published_on is None:
-        return Catalyst(*item, None, None, None, None)
+        return Catalyst(item, None, None, None, None)
     first_session = bisect_left(series.days, item.published_on)
     age = max(len(series.days) - 1 - first_session, 0)
     freshness: Freshness = "Fresh" if age <= rules.fresh_days else "Aging" if age <= rules.aging_days else "Stale"
     change = series.change_pct(len(series.days) - 1 - first_session + 5)
     index_change = None if change is None else index_change_pct(series.days[first_session - 5])
     if change is None or index_change is None:
-        return Catalyst(*item, age, freshness, None, None)
+        return Catalyst(item, age, freshness, None, None)
     excess = change - index_change
     fully = excess >= (rules.priced_in_at_peak_pct if at_peak else rules.priced_in_pct)
     priced_in: PricedIn = "yes" if fully else "partial" if excess >= rules.partly_priced_in_pct else "no"
-    return Catalyst(*item, age, freshness, excess, priced_in)
+    return Catalyst(item, age, freshness, excess, priced_in)
 
 
-def read_catalysts(
-    series: Series,
-    statements: Statements | None,
-    filings: list[Row],
-    news: list[Row],
-    since: date,
-    at_peak: bool,
-    index_change_pct: Callable[[date], float | None],
-    rules: MaterialRules,
-) -> list[Catalyst]:
+def find_published(
+    statements: Statements | None, filings: list[Row], news: list[Row], since: date, rules: MaterialRules
+) -> list[Published]:
     """The weightiest first: recent bad news, then by grade, then the latest. Only filings count from before `since`."""
     found = [item for row in filings if (item := _filing(row, rules)) and (not item.bad or item.seen_on >= since)]
     if statements and earnings_jump(statements, since, rules):
         latest, growth = statements.latest, show(statements.yoy_pct("operating_income_krw"), Measure.CHANGE_PCT)
         text = f"{latest.period_end:%Y.%m} 분기 영업이익 전년 동기 대비 {growth}"
-        found.append(_Published("실적", text, latest.filed_on, latest.filed_on, "A", lasting=True))
+        found.append(Published("실적", text, latest.filed_on, latest.filed_on, "A", lasting=True))
     found += _headlines(news, since)
-    found.sort(
-        key=lambda item: (
-            not item.bad,
-            item.seen_on < since,
-            _GRADE_ORDER.index(item.grade),
-            -item.seen_on.toordinal(),
-            item.text,
-        )
+    return sorted(
+        found, key=lambda item: (not item.bad, item.seen_on < since, item.rank, -item.seen_on.toordinal(), item.text)
     )
-    return [_aged(item, series, at_peak, index_change_pct, rules) for item in found[:CATALYSTS_KEPT]]

@@ -1,6 +1,6 @@
 """Everything that follows from bars and theme membership alone. One tape serves a run, or a stretch of a backfill."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -87,6 +87,14 @@ class Tape:
             charts = {code: read_chart(series, self.rules) for code in codes if (series := self.series(code, day))}
             self.surveys[day] = Survey(day, themes, movers, limit_ups, charts)
         return self.surveys[day]
+
+    def survey_all(self, days: Iterable[date]) -> None:
+        """Survey those that have bars, then let go of the working arrays, which are most of a tape's memory."""
+        for day in days:
+            if day in self.panel.row_of:
+                self.survey(day)
+        for working in ("_indicators", "_themes", "_limit_ups"):
+            vars(self).pop(working, None)
 
     def names(self, day: date) -> dict[str, str]:
         if not self._names or self._names[0] != day:

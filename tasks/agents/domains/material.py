@@ -10,7 +10,7 @@ from schemas.facts import Item, Measure, Sheet
 from tasks.agents.domains.judgement import Brief, Judgement, disagreements, scored, share_present, sheet_for
 from tasks.agents.job import Job, Prose
 from tasks.features.market import Market, Stock
-from tasks.features.material import Catalyst
+from tasks.features.material import Catalyst, Published
 
 _SCORES = {"S": 9, "A": 8, "B": 6, "C": 4, "D": 4}
 _AGE_PENALTY = {"Fresh": 0, "Aging": 1, "Stale": 2, None: 0}
@@ -46,8 +46,8 @@ def _reading_of(catalysts: tuple[str, ...], others: tuple[str, ...]) -> type[Rea
     return create_model("Reading", __base__=Reading, **fields)
 
 
-def item_of(catalyst: Catalyst, code: str) -> Item:
-    return Item(catalyst.kind, catalyst.text, _SOURCES[catalyst.kind], catalyst.published_on, code)
+def item_of(published: Published, code: str) -> Item:
+    return Item(published.kind, published.text, _SOURCES[published.kind], published.published_on, code)
 
 
 def _sheet(stock: Stock, catalysts: dict[str, Catalyst]) -> Sheet:
@@ -56,7 +56,7 @@ def _sheet(stock: Stock, catalysts: dict[str, Catalyst]) -> Sheet:
     add.fact("r1", "당일 등락", stock.return_pct, Measure.CHANGE_PCT)
     add.state("테마", stock.theme.name if stock.theme else "없음")
     for name, catalyst in catalysts.items():
-        sheet.items[name] = item_of(catalyst, stock.code)
+        sheet.items[name] = item_of(catalyst.item, stock.code)
         add.fact(f"{name}_excess", f"{name} 발표 5일 전부터 초과수익", catalyst.excess_pct, Measure.CHANGE_POINTS_PCT)
     if stock.business:
         sheet.items[_BUSINESS] = Item("사업", stock.business, "companies", None, stock.code)
@@ -69,24 +69,24 @@ def _by_rule(catalysts: dict[str, Catalyst]) -> Reading:
     if not top:
         score, evidence, risks = 4, "최근 공시와 뉴스에 촉매가 없다.", []
     else:
-        score = 2 if top.bad else _SCORES[top.grade] - _AGE_PENALTY[top.freshness]
-        evidence = f"{'악재 ' if top.bad else ''}{top.kind} {{{name}}}."
+        score = 2 if top.item.bad else _SCORES[top.item.grade] - _AGE_PENALTY[top.freshness]
+        evidence = f"{'악재 ' if top.item.bad else ''}{top.item.kind} {{{name}}}."
         if top.excess_pct is not None:
             evidence += f" 발표 5일 전부터 초과수익 {{{name}_excess}}."
         risks = [
-            "발행일 미확인" if top.published_on is None else None,
+            "발행일 미확인" if top.item.published_on is None else None,
             "이미 주가에 반영" if top.priced_in == "yes" else None,
         ]
-    filed = top is not None and top.kind != "뉴스" and not top.bad
+    filed = top is not None and top.item.kind != "뉴스" and not top.item.bad
     return Reading(
         **scored(score, evidence, risks),
         **unread,
         catalyst=name,
-        catalyst_grade=top.grade if top else "D",
-        reaches_revenue=name if top and top.lasting else None,
-        lasts_four_quarters=name if top and top.lasting else None,
+        catalyst_grade=top.item.grade if top else "D",
+        reaches_revenue=name if top and top.item.lasting else None,
+        lasts_four_quarters=name if top and top.item.lasting else None,
         primary_source=name if filed else None,
-        policy=next((each for each, catalyst in catalysts.items() if catalyst.policy), None),
+        policy=next((each for each, catalyst in catalysts.items() if catalyst.item.policy), None),
     )
 
 
@@ -101,7 +101,7 @@ def _fields(stock: Stock, catalysts: dict[str, Catalyst], reading: Reading, read
     answers = (
         bool(chosen and reading.reaches_revenue),
         bool(chosen and reading.lasts_four_quarters),
-        bool(chosen and source and source.kind != "뉴스"),
+        bool(chosen and source and source.item.kind != "뉴스"),
         bool(chosen and reading.hard_to_substitute),
     )
     return MaterialFields(
@@ -112,11 +112,11 @@ def _fields(stock: Stock, catalysts: dict[str, Catalyst], reading: Reading, read
         priced_in=chosen.priced_in if chosen else "no",
         propagation=reading.propagation or None,
         theme=stock.theme.name if stock.theme else None,
-        catalyst=f"{chosen.text} ({chosen.published_on or '발행일 미확인'})" if chosen else None,
+        catalyst=f"{chosen.item.text} ({chosen.item.published_on or '발행일 미확인'})" if chosen else None,
         four_questions=answers,
         biz_match=reading.biz_match if stock.business and stock.theme else None,
         # The rule analyst reads no text, so what it does not find is unknown, not absent.
-        policy=(True if policy.published_on else None) if policy else False if read_text else None,
+        policy=(True if policy.item.published_on else None) if policy else False if read_text else None,
         monopoly=True if reading.monopoly else False if read_text else None,
     )
 
@@ -134,7 +134,7 @@ def brief(stock: Stock, market: Market) -> Brief[Reading] | None:
 
     answer = _reading_of(tuple(catalysts), (_BUSINESS,) if stock.business else ())
     sheet = _sheet(stock, catalysts)
-    dated = not catalysts or any(each.published_on for each in catalysts.values())
+    dated = not catalysts or any(each.item.published_on for each in catalysts.values())
     return Brief(
         Job("material", "domains/material", sheet, answer, lambda: _by_rule(catalysts), disagreements, stock.code),
         share_present(catalysts, dated or None, market.filings_are_fresh or None, stock.business),

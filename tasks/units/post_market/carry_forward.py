@@ -92,10 +92,11 @@ def handover_jobs(facts: Handover) -> dict[str, Job[Conclusions]]:
     def by_rule() -> Conclusions:
         figures = (("kospi_r1", "KOSPI {kospi_r1}, "), ("breadth", "MA20 위 종목 {breadth}, "))
         market = "".join(text for name, text in figures if name in sheet.facts)
+        fading, rising = listed(facts.fading, "accel"), listed(facts.rising, "accel")
         return Conclusions(
             market=f"{market}매크로 국면 {facts.macro.regime or '미확인'}.",
             themes=f"주도 그룹의 오늘 등락은 {listed(facts.leading, 'r1')}." if facts.leading else "주도 그룹이 없다.",
-            rotation=f"거래대금이 식는 곳은 {listed(facts.fading, 'accel')}, 붙는 곳은 {listed(facts.rising, 'accel')}.",
+            rotation=f"거래대금이 식는 곳은 {fading}, 붙는 곳은 {rising}.",
         )
 
     return {"conclusions": Job("9", "units/carry_forward", sheet, Conclusions, by_rule)}

@@ -92,7 +92,7 @@ def _why_job(group: Group, day: date) -> Job[Why]:
         stock = each.card.stock
         sheet.about(stock.code, "themes", day).state("테마", each.limit_up.theme or "없음")
         if stock.catalysts:
-            sheet.items[f"n{number}"] = item_of(stock.catalysts[0], stock.code)
+            sheet.items[f"n{number}"] = item_of(stock.catalysts[0].item, stock.code)
 
     def by_rule() -> Why:
         found = "종목별 재료는 표와 같다." if sheet.items else "공시나 뉴스 자료가 없어 원인은 미확인."

@@ -31,7 +31,7 @@ def moat_jobs(unit: str, cards: Sequence[Card]) -> dict[str, Job[Moat]]:
     for card in cards:
         sheet, stock = Sheet(stocks={card.code: card.name}), card.stock
         for number, catalyst in enumerate((stock.catalysts or [])[:_HEADLINES_READ], 1):
-            sheet.items[f"n{number}"] = item_of(catalyst, card.code)
+            sheet.items[f"n{number}"] = item_of(catalyst.item, card.code)
         if stock.business:
             sheet.items["biz"] = Item("사업", stock.business, "companies", None, card.code)
         if sheet.items:

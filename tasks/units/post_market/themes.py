@@ -6,7 +6,7 @@ from typing import get_args
 
 from schemas.facts import Sheet
 from tasks.agents.job import Answer, Job, Prose
-from tasks.agents.sheets import add_themes
+from tasks.agents.sheets import add_themes, movement_by_rule
 from tasks.desk.desk import Desk
 from tasks.features.themes import Grade, Theme
 from tasks.units.unit import Draft, Unit
@@ -63,13 +63,6 @@ def landscape_facts(desk: Desk) -> Landscape:
         gaining=board.gaining[:3],
         losing=board.losing[:3],
     )
-
-
-def movement_by_rule(gaining: list[Theme], losing: list[Theme], prefixes: dict[str, str]) -> str:
-    def listed(groups: list[Theme]) -> str:
-        return ", ".join(f"{group.name}({{{prefixes[group.name]}accel}})" for group in groups) or "없음"
-
-    return f"20일 평균보다 거래대금 비중이 는 곳은 {listed(gaining)}, 준 곳은 {listed(losing)}."
 
 
 def landscape_jobs(facts: Landscape) -> dict[str, Job[Flows]]:

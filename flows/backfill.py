@@ -1,0 +1,174 @@
+"""The backfill's DAG: coarse tasks over the same functions as a slot, since a DAG a day would cost more than the day."""
+
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from prefect import flow, task
+from prefect.cache_policies import NO_CACHE
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+from prefect.utilities.annotations import quote
+
+from flows import clock
+from flows.named import named_task
+from flows.progress import PROGRESS
+from flows.slot import one_run_at_a_time
+from schemas.errors import MissingBarsError, SihwangError, UsageError
+from schemas.home import Home
+from schemas.requests import BackfillRequest, BackfillSummary
+from schemas.settings import Keys, LlmSettings, load_keys
+from tasks.agents.analyst import Analyst
+from tasks.desk.backfilling import Fold, Stretch, Turn, stretches, survey_stretch, turns_between
+from tasks.desk.desk import open_market
+from tasks.desk.freezing import Setup, require_themes
+from tasks.desk.pool import wanted_from_sources
+from tasks.features.tape import Tape
+from warehouse.as_of import History
+from warehouse.ledger import Ledger, record_failure
+
+STAGE = "Slots"
+_AHEAD_ON_THIS_MACHINE = 1
+_AHEAD_ON_DASK = 8
+"""Stretches surveyed before their turn. Each holds about 100 MB until it is folded."""
+
+
+@task(cache_policy=NO_CACHE, persist_result=False)
+def features(stretch: Stretch) -> Tape:
+    return survey_stretch(stretch)
+
+
+@contextmanager
+def _feature_runner(dask_address: str | None) -> Iterator[TaskRunner[Any]]:
+    if not dask_address:
+        with ThreadPoolTaskRunner[Any](max_workers=_AHEAD_ON_THIS_MACHINE + 1) as threads:
+            yield threads
+        return
+    try:
+        from distributed import Client
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise UsageError("--dask needs the dask extra. Install sihwang[dask].") from None
+    try:
+        Client(dask_address, timeout=10, set_as_default=False).close()  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise SihwangError(f"No Dask scheduler answers at {dask_address}: {error}") from None
+    with DaskTaskRunner(address=dask_address) as cluster:
+        yield cluster
+
+
+def _surveyed(planned: Iterator[Stretch], dask_address: str | None) -> Iterator[tuple[Stretch, Tape]]:
+    """Later stretches are surveyed while an earlier one is folded."""
+    with _feature_runner(dask_address) as runner:
+        started = (
+            (
+                stretch,
+                runner.submit(
+                    features.with_options(task_run_name=f"features {stretch.name}"), {"stretch": quote(stretch)}
+                ),
+            )
+            for stretch in planned
+        )
+        ahead = deque(islice(started, _AHEAD_ON_DASK if dask_address else _AHEAD_ON_THIS_MACHINE))
+        while ahead:
+            ahead.extend(islice(started, 1))
+            stretch, future = ahead.popleft()
+            yield stretch, future.result()
+
+
+@dataclass
+class _Backfill:
+    setup: Setup
+    fold: Fold
+    llm: LlmSettings
+    keys: Keys
+    history: History
+    counts: Counter[str] = field(default_factory=Counter)
+    verdicts: Counter[str] = field(default_factory=Counter)
+    partial: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)
+
+    def ingest_pools(self, stretch: Stretch, tape: Tape) -> None:
+        from flows.ingest import Ingestion
+
+        setup, names = self.setup, {}
+        for turn in stretch.turns:
+            if setup.calendar.price_day(turn.slot, turn.day) in tape.surveys:
+                inputs = self.fold.inputs(self.history, turn)
+                names |= wanted_from_sources(open_market(self.history, inputs, tape), inputs)
+        first, last = setup.calendar.shift(stretch.turns[0].day, -1), stretch.turns[-1].day
+        ingestion = Ingestion(setup.home, setup.settings, self.keys, setup.calendar)
+        self.fold.source_gaps = ingestion.stocks(stretch.turns[-1].slot, first, last, names)
+        self.history = setup.history()
+
+    def _take(self, turn: Turn, tape: Tape) -> None:
+        home = self.setup.home
+        with Analyst(self.llm, self.keys, home.cache) as analyst:
+            try:
+                edition = self.fold.run(self.history, tape, turn, analyst, clock.now())
+            except MissingBarsError as error:
+                self.failed[f"{turn.day} {turn.slot}"] = str(error)
+                record_failure(home, turn.day, turn.slot, str(error), clock.now())
+                return
+        self.counts.update(done=1, calls=sum(each.called for each in analyst.attempts))
+        self.counts.update(tokens=sum(each.input_tokens + each.output_tokens for each in analyst.attempts))
+        self.verdicts.update({str(call): count for call, count in edition.header.counts.items()})
+        if edition.status == "PARTIAL":
+            self.partial.append(f"{turn.day} {turn.slot}")
+        if analyst.trouble:
+            raise SihwangError(
+                f"{analyst.trouble} The backfill stopped after {turn.day} {turn.slot}, which is PARTIAL."
+            )
+
+    def fold_stretch(self, stretch: Stretch, tape: Tape) -> None:
+        try:
+            for turn in stretch.turns:
+                if not self.fold.is_done(turn):
+                    self._take(turn, tape)
+                if self.llm.model:
+                    self.fold.ledger.flush()
+                PROGRESS.get().advance(STAGE)
+        finally:
+            self.fold.ledger.flush()
+
+
+@flow(name="backfill", flow_run_name="{request.first} to {request.last}")
+def backfill(request: BackfillRequest) -> BackfillSummary:
+    home, progress = Home(request.home), PROGRESS.get()
+    setup, keys = Setup.load(home, offline=request.offline), load_keys(home)
+    settings, calendar = setup.settings, setup.calendar
+    turns = turns_between(calendar, request.first, request.last, request.slots, clock.now())
+    with one_run_at_a_time(home):
+        fold = Fold(setup, Ledger(home, request.first), request.hindsight, request.force, request.use_model)
+        # Running a slot can make every later one stale, so only those before the first to run are surely done.
+        due = next((turns[at:] for at, turn in enumerate(turns) if not fold.is_done(turn)), [])
+        if due and not settings.offline:
+            from flows.ingest import Ingestion
+
+            progress.begin("Ingesting the market")
+            first = calendar.price_day(due[0].slot, due[0].day)
+            Ingestion(home, settings, keys, calendar).market(
+                due[-1].slot, first, due[-1].day, setup.user_book.us_to_korea
+            )
+        work = _Backfill(setup, fold, settings.llm if request.use_model else LlmSettings(), keys, setup.history())
+        if due:
+            if not request.hindsight:
+                require_themes(work.history, due[0].day, calendar.cutoff(due[0].slot, due[0].day))
+            progress.begin(STAGE, len(due))
+            planned = stretches(setup, work.history, due, hindsight=request.hindsight)
+            for stretch, tape in _surveyed(planned, request.dask_address):
+                if not settings.offline:
+                    work.ingest_pools(stretch, tape)
+                named_task(f"slots {stretch.name}", partial(work.fold_stretch, stretch, tape))()
+    return BackfillSummary(
+        done=work.counts["done"],
+        skipped=len(turns) - work.counts["done"] - len(work.failed),
+        partial=work.partial,
+        failed=work.failed,
+        verdicts=dict(work.verdicts),
+        calls=work.counts["calls"],
+        tokens=work.counts["tokens"],
+    )

@@ -1,0 +1,110 @@
+"""`sihwang backfill`."""
+
+import sys
+import time
+from datetime import date
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from schemas.errors import UsageError
+from schemas.home import Home
+from schemas.slots import Slot
+from sihwang.commands.run import PARTIAL_EXIT, HindsightFlag
+from sihwang.terminal import JsonFlag, OfflineFlag, now, parse_date, print_json, say, warn
+
+if TYPE_CHECKING:
+    from schemas.requests import BackfillSummary
+    from schemas.settings import LlmSettings
+
+app = typer.Typer()
+FAILURES_SHOWN = 20
+
+
+def _confirm_cost(llm: "LlmSettings", days: int, slots: tuple[Slot, ...], *, ask: bool) -> None:
+    from tasks.desk.estimate import estimate
+
+    if not llm.model:
+        raise UsageError("--llm needs a model. Set llm.model in sihwang.toml, or SIHWANG_LLM__MODEL.")
+    expected = estimate(llm, days, slots)
+    cost = (
+        "set the llm.usd_per_million prices to see the cost" if expected.usd is None else f"about ${expected.usd:,.2f}"
+    )
+    warn(
+        f"Expect about {expected.calls:,} calls to {llm.model} and {expected.tokens:,} tokens, less what is cached: {cost}."
+    )
+    if ask:
+        typer.confirm("Go on?", abort=True, err=True)
+
+
+def _print_summary(summary: "BackfillSummary", home: Home, seconds: float) -> None:
+    say(
+        f"Slots: {summary.done:,} run, {summary.skipped:,} already done, {len(summary.failed):,} failed. Time: {seconds:.1f} s."
+    )
+    if summary.done:
+        say("Verdicts: " + ", ".join(f"{call} {count:,}" for call, count in summary.verdicts.items()))
+        say(f"Model calls: {summary.calls:,} ({summary.tokens:,} tokens).")
+        say(f"Reports: {home.reports} (for a page: sihwang report SLOT --date D --html)")
+    for turn in summary.partial:
+        day, slot = turn.split()
+        say(f"PARTIAL {turn}. To mend: sihwang rerun {slot} --date {day} --failed")
+    for turn, cause in list(summary.failed.items())[:FAILURES_SHOWN]:
+        say(f"FAILED {turn}: {cause}")
+    if len(summary.failed) > FAILURES_SHOWN:
+        say(f"And {len(summary.failed) - FAILURES_SHOWN:,} more; --json lists them all.")
+
+
+@app.command()
+def backfill(
+    first: Annotated[date, typer.Argument(parser=parse_date, metavar="FROM", help="The first day, as 2026-05-11.")],
+    last: Annotated[date, typer.Argument(parser=parse_date, metavar="TO", help="The last day.")],
+    slot: Annotated[
+        list[Slot] | None, typer.Option(help="Only this slot; may be repeated. By default all three.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Run slots that are already done.")] = False,
+    llm: Annotated[bool, typer.Option("--llm", help="Use the model, not the rule analyst.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask before spending on the model.")] = False,
+    dask: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Compute features on this Dask scheduler.")
+    ] = None,
+    hindsight: HindsightFlag = False,
+    offline: OfflineFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Replay a range of trading days in order. Run it again to resume."""
+    started = time.monotonic()
+    from schemas.requests import BackfillRequest
+    from schemas.settings import load_settings
+    from sihwang.progress_bars import progress_bars
+    from sihwang.running import prefect_ready
+    from tasks.desk.timing import check_range
+
+    home, slots = Home.locate(), tuple(each for each in Slot if not slot or each in slot)
+    settings = load_settings(home)
+    calendar = settings.calendar.build()
+    check_range(calendar, first, last, slots, now())
+    if not (days := calendar.days(first, last)):
+        warn(f"The market is closed on every day from {first} to {last}.")
+    if llm:
+        _confirm_cost(settings.llm, len(days), slots, ask=not yes and sys.stdin.isatty())
+    request = BackfillRequest(
+        home=home.root,
+        first=first,
+        last=last,
+        slots=slots,
+        offline=offline,
+        hindsight=hindsight,
+        force=force,
+        use_model=llm,
+        dask_address=dask,
+    )
+    with progress_bars(), prefect_ready(home):
+        from flows.backfill import backfill as backfill_flow
+
+        summary = backfill_flow(request)
+    if as_json:
+        print_json(summary.model_dump())
+    else:
+        _print_summary(summary, home, time.monotonic() - started)
+    if summary.failed or summary.partial:
+        raise typer.Exit(1 if summary.failed else PARTIAL_EXIT)

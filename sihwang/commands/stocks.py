@@ -1,0 +1,72 @@
+"""`sihwang analyze` and `sihwang why`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from schemas.home import Home
+from schemas.slots import Slot
+from sihwang.commands.run import PARTIAL_EXIT
+from sihwang.terminal import DateOption, JsonFlag, OfflineFlag, print_json, say, warn, working
+from sihwang.verdict_text import print_verdict
+
+app = typer.Typer()
+
+
+@app.command()
+def analyze(
+    stocks: Annotated[list[str], typer.Argument(metavar="CODE...", help="Codes or names.")],
+    day: DateOption = None,
+    slot: Annotated[Slot, typer.Option(help="Whose cutoff to use.")] = Slot.POST_MARKET,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each answer there as CODE_DOMAIN.json.")
+    ] = None,
+    offline: OfflineFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Five agents and a verdict for any stock, by default on the latest day."""
+    with working("Analysing"):
+        from flows.analyze import analyze as run_analysis
+        from tasks.desk.analysis import agent_dicts, write_agent_files
+        from tasks.desk.freezing import Setup
+
+        found = run_analysis(Setup.load(Home.locate(), offline=offline), stocks, slot, day)
+    verdicts = [
+        {"date": found.day, "slot": found.slot, **card.verdict.model_dump(), "close": card.stock.close}
+        | {"shares": card.shares or None, "agents": agent_dicts(card)}
+        for card in found.cards
+    ]
+    if out:
+        for card in found.cards:
+            write_agent_files(out, card)
+    if as_json:
+        print_json(verdicts)
+    else:
+        for verdict in verdicts:
+            print_verdict(verdict)
+            say()
+    for note in found.notes:
+        warn(note)
+    if any(result.author == "fallback" for card in found.cards for result in card.analysis.results):
+        raise typer.Exit(PARTIAL_EXIT)
+
+
+@app.command()
+def why(
+    stock: Annotated[str, typer.Argument(metavar="CODE", help="A code or a name.")],
+    day: DateOption = None,
+    slot: Annotated[Slot | None, typer.Option(help="By default the latest.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Why a stock got its verdict, and what would have to change."""
+    from schemas.facts import plain
+    from warehouse import lookups
+
+    verdict = lookups.why(Home.locate(), stock, day, slot)
+    verdict["agents"] = json.loads(plain(json.dumps(verdict["agents"], ensure_ascii=False)))
+    if as_json:
+        print_json(verdict)
+    else:
+        print_verdict(verdict)

@@ -1,0 +1,43 @@
+"""A verdict and its five domains, as `why` and `analyze` print them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sihwang.terminal import say
+
+_DOMAINS = ("chart", "flow", "material", "fundamentals", "environment")
+_EFFECTS = {"half": "halves the size", "note": "noted", "NO_VERDICT": "no verdict"}
+
+
+def _levels(chart: Mapping[str, Any], shares: int | None) -> str:
+    if chart["sl"] is None:
+        return "Levels: no valid stop."
+    estimated = " (estimated)" if chart["tp_estimated"] else ""
+    levels = f"Levels: stop {chart['sl']:,.0f}, target {chart['tp']:,.0f}{estimated}, R:R {chart['rr_ratio']:.2f}."
+    return levels + (f" Buy {shares:,} shares at up to {chart['buy_limit']:,}." if shares else "")
+
+
+def print_verdict(verdict: Mapping[str, Any]) -> None:
+    """`verdict` is a row of the `verdicts` view, with its `agents`."""
+    agents = {each["domain"]: each for each in verdict["agents"]}
+    size = f", {verdict['size']} size" if verdict["size"] else ""
+    say(f"{verdict['name']} ({verdict['code']}), {verdict['date']} {verdict['slot']}: {verdict['verdict']}{size}")
+    say(f"Close {verdict['close']:,}. Weighted score {verdict['weighted_score']:.2f}. Rules {verdict['rules_hash']}.")
+    if "chart" in agents:
+        say(_levels(agents["chart"]["domain_specific"], verdict["shares"]))
+    say("\nDomains")
+    for domain in _DOMAINS:
+        if each := agents.get(domain):
+            risk = f" 위험: {each['risk_factor']}" if each["risk_factor"] else ""
+            judged = f"{each['verdict']} {each['score']}/10, confidence {each['confidence']:.2f}, by {each['author']}"
+            say(f"  {domain}: {judged}\n    {each['key_evidence']}{risk}")
+        else:
+            say(f"  {domain}: no data")
+    say("\nGO conditions")
+    for each in verdict["conditions"]:
+        say(f"  {each['rule']} {'met' if each['met'] else 'not met'}: {each['evidence']}")
+    if verdict["reasons"]:
+        say("\nRules that fired, and what would have to change")
+    for each in verdict["reasons"]:
+        effect = _EFFECTS.get(each["effect"], f"at most {each['effect']}")
+        say(f"  {each['rule']} ({effect}): {each['text']} -> {each['remedy']}")

@@ -1,0 +1,113 @@
+"""A range of slots as replays: features in bulk, a stretch at a time, and the rest folded in date order."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from itertools import groupby
+from typing import NamedTuple
+
+from schemas.calendar import Calendar
+from schemas.home import Home
+from schemas.inputs import RunInputs
+from schemas.rules import RuleSet
+from schemas.runs import Gap
+from schemas.slots import Slot
+from schemas.tables.korea import BARS, THEMES
+from tasks.agents.analyst import Analyst
+from tasks.desk.desk import Desk, open_market
+from tasks.desk.freezing import Setup, freeze
+from tasks.desk.publishing import write_files
+from tasks.desk.records import record_of
+from tasks.desk.steps import run_in_turn
+from tasks.features.tape import LOOKBACK_DAYS, Tape
+from tasks.report.assembly import Edition
+from warehouse.as_of import History
+from warehouse.ledger import Ledger
+
+
+class Turn(NamedTuple):
+    day: date
+    slot: Slot
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Turns that can share a tape, and all that a worker on another machine needs to build it."""
+
+    turns: list[Turn]
+    home: Home
+    calendar: Calendar
+    batch: int
+    hindsight: bool
+    own_themes: dict[str, tuple[str, ...]]
+    rules: RuleSet
+
+    @property
+    def name(self) -> str:
+        return f"{self.turns[0].day} to {self.turns[-1].day}"
+
+
+def turns_between(calendar: Calendar, first: date, last: date, slots: Collection[Slot], now: datetime) -> list[Turn]:
+    """In order, and only those whose cutoff has passed."""
+    turns = [Turn(day, slot) for day in calendar.days(first, last) for slot in Slot if slot in slots]
+    return [turn for turn in turns if calendar.cutoff(turn.slot, turn.day) <= now]
+
+
+def stretches(setup: Setup, history: History, turns: list[Turn], *, hindsight: bool) -> Iterator[Stretch]:
+    """A month each, cut wherever a corrected bar or a new theme snapshot changes what earlier days look like."""
+    calendar = setup.calendar
+    since = calendar.shift(turns[0].day, -LOOKBACK_DAYS - 1)
+    revisions = sorted(history.revision_times(BARS, since) + history.revision_times(THEMES, since))
+
+    def era(turn: Turn) -> tuple[date, int]:
+        return turn.day.replace(day=1), bisect_right(revisions, calendar.cutoff(turn.slot, turn.day))
+
+    for _, shared in groupby(turns, era):
+        yield Stretch(list(shared), setup.home, calendar, history.batch, hindsight, setup.user_book.themes, setup.rules)
+
+
+def survey_stretch(stretch: Stretch) -> Tape:
+    calendar, (last_day, last_slot) = stretch.calendar, stretch.turns[-1]
+    view = History(stretch.home, calendar, stretch.batch).as_of(
+        calendar.cutoff(last_slot, last_day), hindsight=stretch.hindsight
+    )
+    days = [calendar.price_day(slot, day) for day, slot in stretch.turns]
+    tape = Tape(view, days[0], days[-1], stretch.own_themes, stretch.rules)
+    tape.survey_all(days)
+    return tape
+
+
+@dataclass
+class Fold:
+    """Runs turns one after another, each from the book that the last one left."""
+
+    setup: Setup
+    ledger: Ledger
+    hindsight: bool
+    force: bool
+    uses_model: bool
+    source_gaps: list[Gap] = field(default_factory=list)
+
+    def is_done(self, turn: Turn) -> bool:
+        """A live run counts, and a replay does unless it is stale or a model is now to do the rule analyst's work."""
+        entry = self.ledger.current(*turn)
+        if self.force or not entry:
+            return False
+        return entry.book == "live" or not (
+            self.ledger.is_stale(entry) or (self.uses_model and entry.analyst == "rule")
+        )
+
+    def inputs(self, history: History, turn: Turn) -> RunInputs:
+        cutoff = self.setup.calendar.cutoff(turn.slot, turn.day)
+        inputs = freeze(
+            self.setup, history, self.ledger, turn.slot, turn.day, "replay", cutoff, hindsight=self.hindsight
+        )
+        return inputs.model_copy(update={"source_gaps": tuple(self.source_gaps)})
+
+    def run(self, history: History, tape: Tape, turn: Turn, analyst: Analyst, now: datetime) -> Edition:
+        inputs = self.inputs(history, turn)
+        edition = run_in_turn(Desk(open_market(history, inputs, tape), inputs, analyst))
+        write_files(self.setup.home, edition, html=False)
+        self.ledger.add(record_of(edition), live=False, published_at=now)
+        return edition

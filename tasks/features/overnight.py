@@ -1,0 +1,82 @@
+"""What foreign markets did while Korea was closed, however long that was."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from itertools import pairwise
+from math import sqrt
+
+import numpy as np
+
+from schemas.facts import Measure
+from schemas.tables.abroad import GLOBAL_PRICES
+from tasks.features.arrays import pct
+from tasks.features.market import Market
+from tasks.features.quotes import foreign_quote
+from warehouse.as_of import View
+
+SIGMA_DAYS = 60
+ASSETS = {
+    "S&P 500": ("^GSPC",),
+    "나스닥": ("^IXIC",),
+    "다우": ("^DJI",),
+    "반도체": ("^SOX", "SOXX", "SMH"),
+    "VIX": ("^VIX",),
+    "미국 10년물": ("^TNX", "DGS10"),
+    "원/달러": ("KRW=X",),
+    "WTI": ("CL=F", "DCOILWTICO"),
+    "금": ("GC=F", "GLD"),
+}
+_RATES = ("^TNX", "DGS10")
+
+
+@dataclass(frozen=True, slots=True)
+class Overnight:
+    symbol: str
+    day: date
+    close: float
+    measure: Measure
+    change: float | None
+    """Over every close since Korea's last. None when there has been none."""
+    by_day: dict[date, float]
+    sigmas: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Transfer:
+    symbol: str
+    move: Overnight | None
+    fired: bool
+    themes: list[str]
+
+
+def read_overnight(view: View, korean_close: date, *symbols: str) -> Overnight | None:
+    """A US day dated on or after Korea's last close ended after it."""
+    if not (quote := foreign_quote(view, *symbols)):
+        return None
+    rows = view.rows(GLOBAL_PRICES, quote.symbol)[-SIGMA_DAYS - 15 :]
+    is_rate = quote.symbol in _RATES
+
+    def change(now: float, before: float) -> float:
+        return round(100 * (now - before), 6) if is_rate else pct(now, before)
+
+    old = [row.close for row in rows if row.date < korean_close][-SIGMA_DAYS - 1 :]
+    measure = Measure.CHANGE_BP if is_rate else Measure.CHANGE_PCT
+    if not old or len(old) == len(rows) or quote.day < korean_close or min(row.close for row in rows) <= 0:
+        return Overnight(quote.symbol, quote.day, quote.close, measure, None, {}, None)
+    by_day = {now.date: change(now.close, before.close) for before, now in pairwise(rows) if now.date >= korean_close}
+    total, closes = change(quote.close, old[-1]), np.array(old)
+    sigma = 100 * float(np.std(closes[1:] / closes[:-1], ddof=1)) if len(old) > SIGMA_DAYS and not is_rate else 0
+    sigmas = round(total / (sigma * sqrt(len(by_day))), 6) if sigma else None
+    return Overnight(quote.symbol, quote.day, quote.close, measure, total, by_day, sigmas)
+
+
+def read_transfers(market: Market, us_to_korea: Mapping[str, Sequence[str]]) -> list[Transfer]:
+    """The largest move first. Each sector's themes are in order of strength."""
+    transfers = []
+    for symbol, beginnings in us_to_korea.items():
+        move = read_overnight(market.view, market.day, symbol)
+        fired = bool(move and abs(move.sigmas or 0) >= market.rules.environment.transfer_sigma)
+        themes = [name for name in market.survey.themes.themes if name.startswith(tuple(beginnings))]
+        transfers.append(Transfer(symbol, move, fired, themes))
+    return sorted(transfers, key=lambda each: (-abs(each.move.sigmas or 0) if each.move else 1, each.symbol))

@@ -1,0 +1,110 @@
+"""ev3: where money went, whether it lasts, and where it goes tomorrow. Q3 is frozen, and graded the next day."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from schemas.facts import Sheet
+from schemas.predictions import Prediction
+from tasks.agents.job import Answer, Job, Prose
+from tasks.agents.sheets import add_themes, movement_by_rule
+from tasks.desk.desk import Desk
+from tasks.features.themes import Theme
+from tasks.units import calls
+from tasks.units.calls import Proposal
+from tasks.units.unit import Answers, Draft, Unit
+
+MOST_CALLS = 3
+"""In each direction."""
+MOST_PROPOSALS = 4
+_MOVEMENT = "Q1 and Q2"
+
+
+@dataclass(frozen=True)
+class Scenarios:
+    day: date
+    target_day: date
+    gaining: list[Theme]
+    losing: list[Theme]
+    proposals: list[Proposal]
+
+
+class Movement(Answer):
+    went: Prose
+    lasts: Prose
+
+
+def scenario_facts(desk: Desk) -> Scenarios:
+    market, board = desk.market, desk.market.survey.themes
+    rising = [
+        calls.propose(
+            market,
+            each,
+            "up",
+            [f"{each.grade} 등급", f"생명주기 {each.lifecycle}"],
+            "대표 종목이 시가를 지키고 거래대금이 유지될 때",
+            "연결된 미국 섹터 급락, 대표 종목 악재",
+        )
+        for each in board.rising[:MOST_PROPOSALS]
+    ]
+    fading = [
+        calls.propose(
+            market,
+            each,
+            "down",
+            ["COOLING", "거래대금 비중 감소"],
+            "대표 종목이 시가를 회복하지 못할 때",
+            "연결된 미국 섹터 급등, 대표 종목 A급 재료",
+        )
+        for each in board.fading[:MOST_PROPOSALS]
+    ]
+    proposals = [each for each in rising + fading if each.stocks]
+    return Scenarios(desk.day, desk.calendar.shift(desk.day, 1), board.gaining[:5], board.losing[:3], proposals)
+
+
+def _movement_job(facts: Scenarios) -> Job[Movement]:
+    sheet = Sheet()
+    prefixes = add_themes(sheet, facts.gaining + facts.losing, facts.day)
+
+    def by_rule() -> Movement:
+        settled = [
+            each.name for each in facts.gaining if each.lifecycle in ("ACCELERATING", "LEADING", "RE_ACCELERATING")
+        ]
+        early = [each.name for each in facts.gaining if each.name not in settled]
+        return Movement(
+            went=movement_by_rule(facts.gaining[:3], facts.losing, prefixes),
+            lasts=f"가속이나 주도가 이어져 온 곳은 {', '.join(settled) or '없음'}. 아직 확인되지 않은 곳은 {', '.join(early) or '없음'}.",
+        )
+
+    return Job("ev3", "units/movement", sheet, Movement, by_rule)
+
+
+def scenario_jobs(facts: Scenarios) -> dict[str, Job[Any]]:
+    jobs: dict[str, Job[Any]] = {_MOVEMENT: _movement_job(facts)} if facts.gaining or facts.losing else {}
+    return jobs | calls.adoption_jobs("ev3", "units/scenario", facts.proposals, facts.day)
+
+
+def q3_calls(facts: Scenarios, says: Answers) -> list[Prediction]:
+    adopted = calls.adopted(facts.proposals, says)
+    ups, downs = ([each for each in adopted if each.direction == side][:MOST_CALLS] for side in ("up", "down"))
+    return calls.frozen(ups + downs, says, "q3", facts.target_day)
+
+
+def answers_all_three_questions(draft: Draft[Scenarios]) -> bool:
+    return all(draft.section(f"## Q{number}.").markdown.strip().count("\n") for number in (1, 2, 3))
+
+
+def gives_each_call_a_trigger(draft: Draft[Scenarios]) -> bool:
+    return draft.markdown.count("**trigger**") == len(q3_calls(draft.facts, draft.says))
+
+
+SCENARIOS = Unit(
+    id="ev3",
+    title="내일 시나리오",
+    question="내일 유력 테마와 시나리오?",
+    facts=scenario_facts,
+    jobs=scenario_jobs,
+    predictions=q3_calls,
+    template="evening/scenarios",
+    criteria=(answers_all_three_questions, gives_each_call_a_trigger),
+)

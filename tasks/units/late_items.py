@@ -1,0 +1,52 @@
+"""New filings and headlines, as the morning and the evening both list and read them."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from schemas.facts import Sheet
+from tasks.agents.domains.material import item_of
+from tasks.agents.job import Answer, Job, Prose
+from tasks.desk.desk import Desk
+from tasks.features.arrivals import Arrival, read_arrivals
+
+SHOWN = 12
+READ = 6
+
+
+@dataclass(frozen=True)
+class LateItems:
+    day: date
+    shown: list[Arrival]
+    """The weightiest, and any filing, result or bad news of a stock in the pool."""
+    left_out: int
+
+
+class Weighing(Answer):
+    reading: Prose
+
+
+def late_items(desk: Desk, since: datetime) -> LateItems:
+    arrivals = read_arrivals(desk.market, since)
+    shown = arrivals[:SHOWN] + [
+        each for each in arrivals[SHOWN:] if each.code in desk.pool and (each.item.bad or each.item.kind != "뉴스")
+    ]
+    return LateItems(desk.market.day, shown, len(arrivals) - len(shown))
+
+
+def weighing_jobs(unit: str, items: LateItems) -> dict[str, Job[Weighing]]:
+    if not (read := items.shown[:READ]):
+        return {}
+    sheet = Sheet(stocks={each.code: each.name for each in read})
+    for number, each in enumerate(read, 1):
+        sheet.items[f"n{number}"] = item_of(each.item, each.code)
+        add = sheet.about(each.code, "themes", items.day)
+        add.state("등급", "악재" if each.item.bad else each.item.grade)
+        add.state("테마", each.theme or "없음")
+
+    def by_rule() -> Weighing:
+        bad = [each.name for each in read if each.item.bad]
+        good = [each.name for each in read if not each.item.bad and each.item.grade in "SA"]
+        parts = [f"{label}: {', '.join(names)}." for label, names in (("악재", bad), ("A급 이상", good)) if names]
+        return Weighing(reading=" ".join(parts) or "A급 이상의 재료나 악재는 없다.")
+
+    return {"items": Job(unit, "units/late_items", sheet, Weighing, by_rule)}

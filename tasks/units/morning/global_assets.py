@@ -1,0 +1,69 @@
+"""mo1: every US day since Korea's last close."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from schemas.calendar import DAY, US_CALENDAR
+from schemas.facts import Measure, Sheet
+from tasks.agents.job import Answer, Job, Prose
+from tasks.desk.desk import Desk
+from tasks.features.overnight import ASSETS, Overnight, read_overnight
+from tasks.units.unit import Draft, Unit
+
+UNUSUAL_SIGMAS = 1.5
+
+
+@dataclass(frozen=True)
+class Night:
+    korean_close: date
+    us_days: list[date]
+    assets: dict[str, Overnight | None]
+
+
+class Impact(Answer):
+    reading: Prose
+
+
+def night_facts(desk: Desk) -> Night:
+    market = desk.market
+    assets = {name: read_overnight(market.view, market.day, *symbols) for name, symbols in ASSETS.items()}
+    return Night(market.day, US_CALENDAR.days(market.day, desk.day - DAY), assets)
+
+
+def night_jobs(night: Night) -> dict[str, Job[Impact]]:
+    moved = {name: each for name, each in night.assets.items() if each and each.change is not None}
+    if not moved:
+        return {}
+    sheet, ids = Sheet(), {name: f"a{number}" for number, name in enumerate(moved, 1)}
+    for name, each in moved.items():
+        add = sheet.about("", "global_prices", each.day)
+        add.fact(ids[name], f"{name} 등락", each.change, each.measure)
+        add.fact(f"{ids[name]}_close", f"{name} 종가", each.close, Measure.LEVEL)
+
+    def by_rule() -> Impact:
+        unusual = [f"{name} {{{ids[name]}}}" for name, each in moved.items() if abs(each.sigmas or 0) >= UNUSUAL_SIGMAS]
+        if unusual:
+            return Impact(reading=f"평소 변동을 크게 넘은 것은 {', '.join(unusual)}.")
+        measured = any(each.sigmas is not None for each in moved.values())
+        return Impact(reading="평소 변동을 크게 넘은 자산은 없다." if measured else "평소 변동과 견줄 이력이 없다.")
+
+    return {"night": Job("mo1", "units/global_assets", sheet, Impact, by_rule)}
+
+
+def lists_every_asset(draft: Draft[Night]) -> bool:
+    return draft.has(*ASSETS)
+
+
+def covers_every_us_day(draft: Draft[Night]) -> bool:
+    return draft.has(*(f"{day:%m-%d}" for day in draft.facts.us_days))
+
+
+GLOBAL_ASSETS = Unit(
+    id="mo1",
+    title="밤사이 글로벌 자산",
+    question="밤사이 글로벌 자산 변화와 한국 영향?",
+    facts=night_facts,
+    jobs=night_jobs,
+    template="morning/global_assets",
+    criteria=(lists_every_asset, covers_every_us_day),
+)

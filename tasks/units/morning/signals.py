@@ -1,0 +1,86 @@
+"""mo5: up to five signals, frozen when published and graded after the close."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from schemas.facts import show
+from schemas.predictions import Prediction
+from tasks.desk.desk import Desk
+from tasks.units import calls
+from tasks.units.calls import Direction, Proposal
+from tasks.units.late_items import LateItems
+from tasks.units.morning.carry_over import Scenario
+from tasks.units.morning.transfers import Transfers
+from tasks.units.unit import Answers, Draft, Unit
+
+MOST_SIGNALS = 5
+MOST_PROPOSALS = 7
+
+
+@dataclass(frozen=True)
+class Signals:
+    day: date
+    price_day: date
+    proposals: list[Proposal]
+    conflicting: list[str]
+
+
+def _grounds(desk: Desk) -> Iterator[tuple[str, Direction, str]]:
+    transfers: Transfers = desk.written["mo2"].facts
+    items: LateItems = desk.written["mo3"].facts
+    scenarios: list[Scenario] = desk.written["mo4"].facts
+    for each in transfers.fired:
+        if each.move and each.themes:
+            direction: Direction = "up" if (each.move.change or 0) > 0 else "down"
+            yield each.themes[0], direction, f"{each.symbol} {show(each.move.change, each.move.measure)}"
+    for arrival in items.shown:
+        # One company's news moves a call on a theme only if the call is graded by that company.
+        weighty = arrival.item.bad or arrival.item.grade in "SA"
+        if weighty and arrival.theme and arrival.code in desk.market.representatives(arrival.theme):
+            label = "악재" if arrival.item.bad else f"{arrival.item.grade}급 재료"
+            yield arrival.theme, "down" if arrival.item.bad else "up", f"{arrival.name} {label}"
+    for scenario in scenarios:
+        if not scenario.cancelled_by:
+            yield scenario.call.theme, scenario.call.direction, "저녁 시나리오 유지"
+
+
+def signal_facts(desk: Desk) -> Signals:
+    themes = desk.market.survey.themes.themes
+    by_group: dict[str, list[tuple[str, Direction, str]]] = {}
+    for ground in _grounds(desk):
+        if ground[0] in themes:
+            by_group.setdefault(themes[ground[0]].group, []).append(ground)
+    proposals, conflicting = [], []
+    for grounds in sorted(by_group.values(), key=len, reverse=True):
+        name, direction, _ = grounds[0]
+        if any(other != direction for _, other, _ in grounds):
+            conflicting.append(name)
+            continue
+        side, against = ("위", "하락") if direction == "up" else ("아래", "상승")
+        trigger, void_if = f"대표 종목이 시가 {side}를 유지", f"10:30에 대표 종목 과반이 시가 대비 {against}"
+        texts = list(dict.fromkeys(text for *_, text in grounds))
+        proposals.append(calls.propose(desk.market, themes[name], direction, texts, trigger, void_if))
+    return Signals(desk.day, desk.market.day, [each for each in proposals if each.stocks][:MOST_PROPOSALS], conflicting)
+
+
+def signals_of(facts: Signals, says: Answers) -> list[Prediction]:
+    return calls.frozen(calls.adopted(facts.proposals, says)[:MOST_SIGNALS], says, "signal", facts.day)
+
+
+def gives_each_signal_stocks_and_a_way_out(draft: Draft[Signals]) -> bool:
+    signals = signals_of(draft.facts, draft.says)
+    return draft.markdown.count("**무효 조건**") == len(signals) and draft.has(*(each.theme for each in signals))
+
+
+SIGNALS = Unit(
+    id="mo5",
+    title="오늘의 시그널",
+    question="오늘 시그널은 무엇이고 종목 연결은?",
+    needs=("mo1", "mo2", "mo3", "mo4"),
+    facts=signal_facts,
+    jobs=lambda facts: calls.adoption_jobs("mo5", "units/signal", facts.proposals, facts.price_day),
+    predictions=signals_of,
+    template="morning/signals",
+    criteria=(gives_each_signal_stocks_and_a_way_out,),
+)

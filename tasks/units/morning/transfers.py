@@ -1,0 +1,78 @@
+"""mo2: US sectors that moved enough to carry over to Korean themes."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from schemas.facts import Sheet
+from tasks.agents.job import Answer, Job, Prose
+from tasks.agents.sheets import add_themes
+from tasks.desk.desk import Desk
+from tasks.features.overnight import Transfer, read_transfers
+from tasks.features.themes import Theme
+from tasks.units.unit import Draft, Unit
+
+READ = 4
+
+
+@dataclass(frozen=True)
+class Transfers:
+    day: date
+    sigma: float
+    fired: list[Transfer]
+    quiet: list[Transfer]
+    unknown: list[str]
+    strongest: dict[str, Theme]
+    """By the symbol of a sector that fired, the strongest theme that follows it."""
+
+
+class Carried(Answer):
+    reading: Prose
+
+
+def transfer_facts(desk: Desk) -> Transfers:
+    found = read_transfers(desk.market, desk.inputs.user_book.us_to_korea)
+    measured = [each for each in found if each.move and each.move.sigmas is not None]
+    themes = desk.market.survey.themes.themes
+    return Transfers(
+        day=desk.market.day,
+        sigma=desk.rules.environment.transfer_sigma,
+        fired=[each for each in measured if each.fired],
+        quiet=[each for each in measured if not each.fired],
+        unknown=[each.symbol for each in found if each not in measured],
+        strongest={each.symbol: themes[each.themes[0]] for each in measured if each.fired and each.themes},
+    )
+
+
+def transfer_jobs(facts: Transfers) -> dict[str, Job[Carried]]:
+    read = [(each, each.move) for each in facts.fired if each.move and each.symbol in facts.strongest][:READ]
+    if not read:
+        return {}
+    sheet, lines = Sheet(), []
+    add_themes(sheet, [facts.strongest[each.symbol] for each, _ in read], facts.day)
+    for number, (each, move) in enumerate(read, 1):
+        theme = facts.strongest[each.symbol]
+        add = sheet.about("", "global_prices", move.day)
+        add.fact(f"s{number}", f"{each.symbol} 등락", move.change, move.measure)
+        add.state(f"{each.symbol} 연결 테마", theme.name)
+        lines.append(f"{each.symbol} {{s{number}}} → {theme.name}(등급 {theme.grade or '없음'})")
+    return {"fired": Job("mo2", "units/transfers", sheet, Carried, lambda: Carried(reading=f"{'; '.join(lines)}."))}
+
+
+def maps_every_sector_that_fired(draft: Draft[Transfers]) -> bool:
+    fired = draft.facts.fired
+    return draft.table_rows == len(fired) and draft.has(*(theme for each in fired for theme in each.themes))
+
+
+def names_sectors_without_data(draft: Draft[Transfers]) -> bool:
+    return draft.has(*draft.facts.unknown)
+
+
+TRANSFERS = Unit(
+    id="mo2",
+    title="미국 섹터 전이",
+    question="미장 섹터 → 한국 테마 전이?",
+    facts=transfer_facts,
+    jobs=transfer_jobs,
+    template="morning/transfers",
+    criteria=(maps_every_sector_that_fired, names_sectors_without_data),
+)
