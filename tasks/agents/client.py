@@ -20,6 +20,7 @@ _CONNECT_SECONDS = 5
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit_exceeded|insufficient.(balance|credits)", re.I)
 _ABOUT_THIS_PROMPT = re.compile(r"context.(length|size|window)|too.long|content.(filter|policy)|invalid_prompt", re.I)
 _LIKE_A_KEY = re.compile(r"\b(sk-|Bearer )[\w*.-]{6,}")
+_SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 _SHORTEST_SECRET = 8
 
 
@@ -143,9 +144,8 @@ class Client:
         if status in (404, 405):
             return PermanentError(f"{self.host} has no such model or path ({cause}). Check llm.model and llm.base_url.")
         if status in (408, 409, 429) or status >= 500:
-            with suppress(ValueError):
-                return PassingError(cause, wait_seconds=max(0, float(retry_after or 0)))
-            return PassingError(cause)
+            wait_seconds = float(retry_after) if retry_after and _SECONDS.fullmatch(retry_after) else 0
+            return PassingError(cause, wait_seconds, rate_limited=status == 429)
         if status == 413 or _ABOUT_THIS_PROMPT.search(whole):
             return CallError(cause)
         return PermanentError(

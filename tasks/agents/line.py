@@ -32,14 +32,21 @@ class Line:
         self._tokens = 0
         self._replies = 0
         self._silent_failures = 0
+        self._first_tries = 0
+        """Calls in flight that have met no error."""
 
     def open(self) -> None:
-        from tasks.agents.client import Client  # Takes most of a second, which a run with no model never pays.
-
         try:
+            from tasks.agents.client import Client  # Takes most of a second, which a run with no model never pays.
+
             self._client = Client(self._settings, self._keys)
         except PermanentError as error:
             self.trouble = str(error)
+        except Exception as error:  # Its text may hold a proxy's password. The report must arrive all the same.
+            self.trouble = (
+                f"The model client could not start ({type(error).__name__}). "
+                "Check the proxy and certificate variables, such as HTTPS_PROXY and SSL_CERT_FILE."
+            )
 
     async def close(self) -> None:
         if hasattr(self, "_client"):
@@ -79,27 +86,37 @@ class Line:
         timeout, host = self._settings.timeout_seconds, self._client.host
         replies_before, started = self._replies, time.monotonic()
         pauses = iter(RETRY_PAUSES_SECONDS)
+        first_try = True
         while True:
             try:
-                async with asyncio.timeout(timeout):
-                    return await self._client.complete(messages, schema)
+                return await self._try(messages, schema, first_try)
             except TimeoutError:
                 cause = f"no reply in {timeout:g} s"
                 step = "Check the server, or raise llm.timeout_seconds, or lower llm.concurrency."
+                alive = self._replies > replies_before
             except PassingError as error:
-                # A rate limit that names its wait is worth sitting out for as long as others get through.
-                queued = error.wait_seconds and self._replies > replies_before
-                pause = max(next(pauses, 0), error.wait_seconds if queued else 0)
+                cause, step = str(error), "Check the server and llm.base_url, or run again later."
+                alive = self._replies > replies_before or (not first_try and self._first_tries > 0)
+                first_try = False
+                # A rate limit is worth sitting out for as long as others get through.
+                pause = next(pauses, RETRY_PAUSES_SECONDS[-1] if error.rate_limited and alive else 0)
                 wait = max(pause, error.wait_seconds)
                 if pause and time.monotonic() - started + wait < timeout:
                     await asyncio.sleep(wait + random.uniform(0, pause / 4))
                     continue
-                cause, step = str(error), "Check the server and llm.base_url, or run again later."
             # One bad call proves little of an endpoint that has been answering.
-            self._silent_failures += self._replies == replies_before
+            self._silent_failures += not alive
             if self._silent_failures >= (2 if self._replies else 1):
                 raise PermanentError(f"The model at {host} is not answering ({cause}). {step}")
             raise CallError(cause)
+
+    async def _try(self, messages: Sequence[Message], schema: dict[str, Any], first_try: bool) -> Reply:
+        self._first_tries += first_try
+        try:
+            async with asyncio.timeout(self._settings.timeout_seconds):
+                return await self._client.complete(messages, schema)
+        finally:
+            self._first_tries -= first_try
 
     def _out_of_time(self) -> None:
         budget = self._settings.time_budget_seconds

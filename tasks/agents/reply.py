@@ -18,9 +18,10 @@ class CallError(Exception):
 class PassingError(CallError):
     """The same request may succeed shortly."""
 
-    def __init__(self, cause: str, wait_seconds: float = 0) -> None:
+    def __init__(self, cause: str, wait_seconds: float = 0, *, rate_limited: bool = False) -> None:
         super().__init__(cause)
         self.wait_seconds = wait_seconds
+        self.rate_limited = rate_limited
 
 
 class PermanentError(CallError):

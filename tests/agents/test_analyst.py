@@ -296,3 +296,27 @@ def test_leaving_the_analyst_releases_a_thread_that_waits_on_a_hanging_model(ana
             waiting = pool.submit(asked.answer_all, jobs(3))
             assert reached.wait(30)
         assert isinstance(waiting.exception(30), CancelledError)
+
+
+def test_a_rate_limit_is_sat_out_while_another_call_is_being_answered(analyst, server):
+    turn, refused_often = threading.Lock(), threading.Event()
+
+    def one_at_a_time(_):
+        if len(server.requests) > 12:
+            refused_often.set()
+        if not turn.acquire(blocking=False):
+            return error(429, code="rate_limit_exceeded")
+        refused_often.wait(30)
+        turn.release()
+        return None
+
+    server.script = one_at_a_time
+    with analyst(concurrency=2) as asked:
+        assert [outcome.author for outcome in asked.answer_all(jobs(2))] == ["model", "model"]
+
+
+def test_a_client_that_cannot_start_is_trouble_and_not_a_hang(analyst, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent.pem"))
+    with analyst() as asked:
+        assert asked.answer_all([job()])[0].author == "fallback"
+    assert "SSL_CERT_FILE" in asked.trouble
