@@ -17,13 +17,13 @@ class Notice(NamedTuple):
     date: date
     slot: Slot
     kind: Literal["report", "failure"]
-    channel: str
-    """The service, and its place in the settings."""
-    channel_id: str
     title: str
     body: str
     actions: list[str]
     useful_until: datetime
+    channel: str = ""
+    """The service, and its place in the settings."""
+    channel_id: str = ""
     state: Literal["owed", "sent", "withdrawn"] = "owed"
     parts_sent: int = 0
     cause: str = ""

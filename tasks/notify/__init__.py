@@ -2,46 +2,55 @@
 
 from collections.abc import Callable
 from datetime import date, datetime
-from typing import Literal
+from typing import TYPE_CHECKING
 
+from schemas.home import Home
+from schemas.settings import Settings
 from schemas.slots import Slot
-from tasks.desk.freezing import Setup
 from tasks.desk.timing import book_at
-from tasks.notify import messages
 from warehouse import notifications
-from warehouse.ledger import Entry
 from warehouse.notifications import Notice
 
+if TYPE_CHECKING:
+    from tasks.desk.freezing import Setup
+    from warehouse.ledger import Entry
 
-def announce(setup: Setup, entry: Entry, actions: list[str], markdown: str, now: datetime) -> list[str]:
+
+def announce(setup: "Setup", entry: "Entry", actions: list[str], markdown: str, now: datetime) -> list[str]:
     """Send a live report once to each channel, and again only if `actions` changed. Returns warnings."""
-    if not entry.live:
-        return []
-    return _post(
-        setup, now, lambda: _draft(setup, entry.date, entry.slot, "report", *messages.action_header(markdown), actions)
-    )
+
+    def draft() -> Notice:
+        from tasks.notify.messages import action_header
+
+        until = setup.calendar.live_until(entry.slot, entry.date)
+        return Notice(entry.date, entry.slot, "report", *action_header(markdown), actions, until)
+
+    return _post(setup.home, setup.settings, now, draft) if entry.live else []
 
 
-def alert(setup: Setup, day: date, slot: Slot, cause: str, now: datetime) -> list[str]:
+def alert(setup: "Setup", day: date, slot: Slot, cause: str, now: datetime) -> list[str]:
     """Say that a run failed, if it would have been live: once for each cause. Returns warnings."""
-    if book_at(setup.calendar, slot, day, now) != "live":
-        return []
-    return _post(setup, now, lambda: _draft(setup, day, slot, "failure", *messages.failure(day, slot, cause), []))
+    return alert_with(setup.home, setup.settings, day, slot, cause, now)
 
 
-def send_owed(setup: Setup, now: datetime) -> list[str]:
+def alert_with(home: Home, settings: Settings, day: date, slot: Slot, cause: str, now: datetime) -> list[str]:
+    """The same, for when the rest of the home's files cannot be read."""
+    calendar = settings.calendar.build()
+
+    def draft() -> Notice:
+        from tasks.notify.messages import failure
+
+        return Notice(day, slot, "failure", *failure(day, slot, cause), [], calendar.live_until(slot, day))
+
+    return _post(home, settings, now, draft) if book_at(calendar, slot, day, now) == "live" else []
+
+
+def send_owed(home: Home, settings: Settings, now: datetime) -> list[str]:
     """Try again what failed before and is still of use. Returns warnings."""
-    return _post(setup, now, None)
+    return _post(home, settings, now, None)
 
 
-def _draft(
-    setup: Setup, day: date, slot: Slot, kind: Literal["report", "failure"], title: str, body: str, actions: list[str]
-) -> Notice:
-    return Notice(day, slot, kind, "", "", title, body, actions, setup.calendar.live_until(slot, day))
-
-
-def _post(setup: Setup, now: datetime, draft: Callable[[], Notice] | None) -> list[str]:
-    home, settings = setup.home, setup.settings
+def _post(home: Home, settings: Settings, now: datetime, draft: Callable[[], Notice] | None) -> list[str]:
     if settings.offline or not settings.notify.urls:
         return []
     try:

@@ -80,7 +80,7 @@ def test_an_undelivered_correction_is_withdrawn_when_the_actions_change_back(set
     receiver.statuses = [500] * 3
     publish(setup, ["GO 2"])
     publish(setup, ["GO 1"])
-    send_owed(setup, NOW)
+    send_owed(setup.home, setup.settings, NOW)
     assert (titles(receiver), undelivered(setup.home)) == (["장마감 리포트"], [])
 
 
@@ -119,16 +119,16 @@ def test_a_long_outage_warns_and_is_mended_later_for_that_channel_alone(configur
         (warning,) = publish(setup)
         assert "JSON #2 (HTTP 500)" in warning
         assert [(each["channel"], each["cause"]) for each in undelivered(setup.home)] == [("JSON #2", "HTTP 500")]
-        assert send_owed(setup, in_seoul(DAY, 17)) == []
+        assert send_owed(setup.home, setup.settings, in_seoul(DAY, 17)) == []
         assert (len(healthy.got), len(receiver.got), undelivered(setup.home)) == (1, 1, [])
 
 
 def test_a_report_is_not_sent_after_the_open_or_after_a_later_report(setup, receiver):
     receiver.statuses = [500] * 3
     publish(setup)
-    send_owed(setup, NEXT_OPEN)
+    send_owed(setup.home, setup.settings, NEXT_OPEN)
     publish(setup, slot=Slot.EVENING, now=in_seoul(DAY, 20, 31))
-    send_owed(setup, in_seoul(DAY, 21))
+    send_owed(setup.home, setup.settings, in_seoul(DAY, 21))
     assert titles(receiver) == ["저녁 리포트"]
     assert [each["slot"] for each in undelivered(setup.home)] == ["post-market"]
 
@@ -153,9 +153,9 @@ def test_with_no_address_apprise_is_never_imported(home):
     script = """
 import sys, datetime
 from schemas.home import Home
-from tasks.desk.freezing import Setup
+from schemas.settings import load_settings
 from tasks.notify import send_owed
-send_owed(Setup.load(Home.locate()), datetime.datetime.now(datetime.UTC))
+send_owed(Home.locate(), load_settings(Home.locate()), datetime.datetime.now(datetime.UTC))
 sys.exit("apprise" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
