@@ -39,9 +39,10 @@ _VERDICT = re.compile(
     r"팔아야 [한할합]|(?:투자 ?의견|판정)[은는:]? ?(?:매도|패스)|(?<![A-Za-z])SELL)|"
     r"(?P<WAIT>판정[은는:]? ?(?:관망|대기)|(?:관망|대기) 판정)"
 )
+_OF_ANY_STOCK = re.compile(r"나머지|(?:GO|WAIT|PASS) (?:종목|목록)[은이]")
 _NOT_A_VERDICT = re.compile(
     r"[^.,]{0,12}?(?:아니|아닌|않|(?<!손색이 )(?<!손색)없|못|[될설갈를] 수|어렵|어려|불가|미달|미충족|막[혔았힌는]|"
-    r"이르다|하려면|되려면|조건|요건|기준|전환|승격|가능성|대신|보다)"
+    r"이르다|하려면|되려면|(?:조건|요건|기준)(?![^.,]{0,8}(?:충족했|충족한다|채웠|만족했))|전환|승격|가능성|대신|보다)"
 )
 
 
@@ -92,7 +93,7 @@ def other_verdicts(passage: Passage, known: Known) -> Iterator[str]:
         if _NOT_A_VERDICT.match(passage.text, found.end()):
             continue
         subjects = speaking_of(passage, known, *found.span())
-        if not subjects & known.sheet.stocks.keys() or "나머지" in passage.sentence(found.start()):
+        if not subjects & known.sheet.stocks.keys() or _OF_ANY_STOCK.search(passage.sentence(found.start())):
             subjects |= known.sheet.verdicts.keys()
         in_states = any(stated in line for subject in subjects for line in known.words.get(subject, ()))
         given = {word for code, word in known.sheet.verdicts.items() if code in subjects}
