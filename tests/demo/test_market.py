@@ -13,10 +13,7 @@ from tasks.demo.sectors import MAX_STOCKS
 from tasks.demo.stories import LIMIT_UPS
 from tasks.ingest.conform import conform
 from tasks.ingest.quality import check
-from tests.support.market import market, market_home, stored_market  # noqa: F401
 from warehouse import lake
-
-# ruff: noqa: F811
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""The planted stories, played through the real features, agents, synthesis and tracking."""
+"""The planted stories, played through the real features, agents, synthesis, tracking and units."""
 
 import pytest
 
@@ -8,14 +8,11 @@ from schemas.rules import RuleSet
 from schemas.settings import CalendarSettings, Keys, LlmSettings
 from schemas.slots import Slot
 from tasks.agents.analyst import Analyst
-from tasks.agents.domains import AGENTS
 from tasks.demo.market import PLAYED_DAYS
 from tasks.desk.desk import Desk, open_market
+from tasks.desk.steps import steps
 from tasks.features.tape import Tape
-from tests.support.market import market, stored_market  # noqa: F401
 from warehouse.as_of import History
-
-# ruff: noqa: F811
 
 
 def play(home, market, days, slots):
@@ -40,9 +37,8 @@ def play(home, market, days, slots):
             )
             with Analyst(LlmSettings(), Keys(), home.cache) as analyst:
                 desk = desks[slot, back] = Desk(open_market(history, inputs, tape), inputs, analyst)
-                for domain in AGENTS:
-                    desk.analyse(domain)
-                desk.decide()
+                for step in steps(desk):
+                    step.run()
             past = Past(carry=Carry(book=desk.book))
     return desks
 
@@ -95,6 +91,14 @@ def test_a_go_that_opens_above_its_limit_lapses(week, market):
 def test_the_days_final_flows_flip_a_wait_to_go_in_the_evening(week, market):
     verdicts = [week[slot, -3].cards[market.cast["evening_flip"]].verdict for slot in (Slot.POST_MARKET, Slot.EVENING)]
     assert [each.verdict for each in verdicts] == ["WAIT", "GO"]
+
+
+@pytest.mark.parametrize(
+    ("back", "theme", "direction"), [(-5, "반도체 장비", "up"), (-4, "원자력발전", "up"), (-3, "정유", "down")]
+)
+def test_a_us_sectors_move_becomes_a_morning_signal(week, back, theme, direction):
+    signals = [each for unit in week[Slot.MORNING, back].written.values() for each in unit.predictions]
+    assert (theme, direction) in [(each.theme, each.direction) for each in signals]
 
 
 def test_limit_ups_get_every_grade(week):

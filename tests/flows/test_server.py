@@ -12,7 +12,6 @@ import pytest
 
 from flows.server import ServerError, prefect_server, scheduled_url
 from flows.server_settings import prefect_folder
-from tests.support.prefect import prefect_url, running_prefect  # noqa: F401
 
 COMMAND = """
 import sys
@@ -78,7 +77,7 @@ def is_gone(process):
 
 
 @pytest.fixture
-def used_home(home, running_prefect):  # noqa: F811
+def used_home(home, running_prefect):
     """A home whose Prefect database is already migrated, and empty."""
     prefect_folder(home).mkdir(parents=True)
     with (
@@ -163,7 +162,7 @@ def test_a_command_that_fails_before_it_waits_leaves_no_server(home):
     assert set(psutil.Process().children()) == children
 
 
-def test_the_named_server_is_used_and_none_is_started(home, prefect_url):  # noqa: F811
+def test_the_named_server_is_used_and_none_is_started(home, prefect_url):
     with prefect_server(home) as server:
         server.wait()
         assert server.url == prefect_url
@@ -198,7 +197,7 @@ def test_the_schedules_server_has_a_ui_serves_other_commands_and_is_the_only_one
     assert scheduled_url(used_home) is None
 
 
-def test_an_address_left_by_a_killed_schedule_is_ignored_even_if_something_answers_there(home, running_prefect):  # noqa: F811
+def test_an_address_left_by_a_killed_schedule_is_ignored_even_if_something_answers_there(home, running_prefect):
     prefect_folder(home).mkdir(parents=True)
     (prefect_folder(home) / "schedule.url").write_text(running_prefect[1], encoding="utf-8")
     assert scheduled_url(home) is None
