@@ -1,7 +1,8 @@
 """The MCP server: the arena's four tools, and read-only tools over the desk's results."""
 
+import json
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date, datetime
 from functools import wraps
 from hmac import compare_digest
 from importlib.metadata import version
@@ -19,11 +20,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from schemas.arena import PriceHistory, Submission, WrongKeyError
 from schemas.errors import SihwangError
+from schemas.facts import plain
 from schemas.home import Home
 from schemas.settings import load_settings
+from schemas.slots import Slot
 from tasks.arena import briefing, ledger
 from tasks.arena.market import MAX_BARS, price_history
 from tasks.arena.seasons import find_season
+from warehouse import lookups, readers
 from warehouse.as_of import History, View
 
 KEY_HEADER = "X-Sihwang-Key"
@@ -34,6 +38,8 @@ Clock = Callable[[], datetime]
 Tool = Callable[..., Any]
 AssetName = Annotated[str, Field(description="One of the assets in get_rules. get_rules에 나온 종목 중 하나.")]
 SeasonName = Annotated[str | None, Field(description="By default, the current season. 생략하면 현재 시즌.")]
+Day = Annotated[date | None, Field(description="As 2026-05-14. By default, the latest. 생략하면 가장 최근 날짜.")]
+SlotName = Annotated[Slot | None, Field(description="By default, the latest. 장전, 장마감, 저녁. 생략하면 가장 최근.")]
 
 
 def _offer(server: MCPServer, *, read_only: bool = True) -> Callable[[Tool], None]:
@@ -112,8 +118,64 @@ def _add_arena_tools(server: MCPServer, home: Home, clock: Clock, own_key: str |
         return briefing.own_score(view(), find_season(home, season, clock()), asset, participant)
 
 
+def _unmarked(value: object) -> Any:
+    """As JSON data, without the marks that trace each figure to its source."""
+    return json.loads(plain(json.dumps(value, ensure_ascii=False, default=str)))
+
+
+def _add_desk_tools(server: MCPServer, home: Home) -> None:
+    @_offer(server)
+    def list_reports(
+        count: Annotated[int, Field(ge=1, le=1_000, description="How many of the latest. 최근 리포트의 개수.")] = 15,
+    ) -> dict[str, Any]:
+        """The desk's Korean market reports, newest first. One that is not live was replayed after the fact.
+
+        데스크의 시황 리포트를 최신순으로 보여줍니다. live가 false이면 사후에 재현한 리포트입니다.
+        """
+        columns, newest = "date, slot, status, live, hindsight, analyst", f"date DESC, {lookups.SLOT_ORDER} DESC"
+        return {
+            "reports": _unmarked(readers.query(home, f"SELECT {columns} FROM runs ORDER BY {newest} LIMIT {count}"))
+        }
+
+    @_offer(server)
+    def get_report(date: Day = None, slot: SlotName = None) -> str:
+        """One whole report, as Korean Markdown.
+
+        리포트 전문을 마크다운으로 줍니다.
+        """
+        return plain(lookups.report_text(home, date, slot))
+
+    @_offer(server)
+    def get_verdicts(date: Day = None, slot: SlotName = None) -> dict[str, Any]:
+        """One report's GO, WAIT and PASS calls, with the close, stop (sl) and target (tp) in won.
+
+        리포트의 GO, WAIT, PASS 판정을 종가, 손절가(sl), 목표가(tp)와 함께 원 단위로 줍니다.
+        """
+        run = lookups.find_run(home, date, slot)
+        identity = {name: run[name] for name in ("date", "slot", "revision")}
+        verdicts = readers.query(
+            home,
+            "SELECT * EXCLUDE (date, slot, revision, reasons, conditions) FROM verdicts "
+            f"WHERE {lookups.matching(**identity)} "
+            "ORDER BY list_position(['GO', 'WAIT', 'PASS'], verdict), weighted_score DESC, code",
+        )
+        return dict(_unmarked(identity | {"verdicts": verdicts}))
+
+    @_offer(server)
+    def why(
+        stock: Annotated[str, Field(max_length=100, description="A code or a name. 종목코드 또는 종목명.")],
+        date: Day = None,
+        slot: SlotName = None,
+    ) -> dict[str, Any]:
+        """Why a stock got its latest verdict: the rules that fired, the four conditions and the five agents' views.
+
+        종목이 그 판정을 받은 이유를 줍니다: 발동한 규칙, 네 가지 조건, 다섯 에이전트의 의견.
+        """
+        return dict(_unmarked(lookups.why(home, stock, date, slot)))
+
+
 def build_server(home: Home, clock: Clock, *, key: str | None = None, desk: bool = True) -> MCPServer:
-    """`key` stands in for the header, which stdio lacks."""
+    """`key` stands in for the header, which stdio lacks. The desk's reports name the owner's holdings."""
     server = MCPServer(
         "sihwang",
         version=version("sihwang"),
@@ -125,6 +187,8 @@ def build_server(home: Home, clock: Clock, *, key: str | None = None, desk: bool
         log_level="WARNING",
     )
     _add_arena_tools(server, home, clock, key)
+    if desk:
+        _add_desk_tools(server, home)
     return server
 
 

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import re
 import socket
@@ -6,7 +7,7 @@ import sys
 import threading
 import time
 from contextlib import asynccontextmanager, contextmanager
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 import httpx
 import httpx2
@@ -17,11 +18,13 @@ from mcp.client.streamable_http import streamable_http_client
 from typer.testing import CliRunner
 
 from schemas.errors import UsageError
+from schemas.facts import traced
 from sihwang.cli import app
 from sihwang.mcp_server import KEY_HEADER, build_server, http_app
 from tasks.arena.ledger import submissions
 from tasks.arena.seasons import create_season
 from tests.support.prices import put_hourly
+from warehouse.database import opened
 
 OPEN = datetime(2026, 8, 24, tzinfo=UTC)
 TOKEN = "a-token-made-for-this-test"
@@ -118,6 +121,56 @@ def test_stdio_client_plays_with_the_key_in_its_environment(home, key):
 
     you = asyncio.run(play())["you"]
     assert (you["name"], you["position"], you["score"]) == ("하나", -0.25, None)
+
+
+def publish(home, slot, revision, report, verdicts):
+    run = {"date": date(2026, 5, 14), "slot": slot, "revision": revision}
+    texts = ("book", "analyst", "rules", "rules_hash", "digest", "started_from", "ended_with", "inputs", "tracking")
+    blank = dict.fromkeys(texts, "") | {"gaps": [], "actions": [], "batch": 1, "cutoff": OPEN, "published_at": OPEN}
+    reasons = json.dumps([{"text": f"손익비 {traced('1.2', 'chart.rr')}"}])
+    plain = {"weighted_score": 1.0, "roles": [], "fired": [], "reasons": reasons, "conditions": "[]", "rules_hash": ""}
+    with opened(home) as database:
+        database.insert(
+            "all_runs", [run | blank | {"status": "OK", "live": True, "hindsight": False, "report": report}]
+        )
+        rows = [run | plain | {"code": code, "name": f"가상{code}", "verdict": call} for code, call in verdicts.items()]
+        database.insert("all_verdicts", rows)
+
+
+def test_desk_tools_give_the_current_revision_without_trace_marks(home):
+    publish(home, "morning", 1, "장전", {})
+    publish(home, "evening", 1, "옛 판", {"000010": "GO"})
+    publish(home, "evening", 2, f"코스피 {traced('+1.75%', 'kospi')}", {"000010": "PASS", "000020": "GO"})
+
+    async def read():
+        async with Client(build_server(home, lambda: OPEN)) as client:
+            assert [each["slot"] for each in (await answer(client, "list_reports"))["reports"]] == [
+                "evening",
+                "morning",
+            ]
+            assert (await client.call_tool("get_report", {})).content[0].text == "코스피 +1.75%"
+            calls = (await answer(client, "get_verdicts", date="2026-05-14", slot="evening"))["verdicts"]
+            assert [(each["code"], each["verdict"]) for each in calls] == [("000020", "GO"), ("000010", "PASS")]
+            assert (await answer(client, "why", stock="가상000010"))["reasons"] == [{"text": "손익비 1.2"}]
+            assert "no report of 2026-05-15" in await refusal(client, "get_report", date="2026-05-15")
+            assert "No run has a verdict" in await refusal(client, "why", stock="O'Brien")
+
+    asyncio.run(read())
+
+
+def test_shared_address_offers_neither_the_desk_nor_the_hosts_own_key(home, season, key, monkeypatch):
+    applications = []
+    monkeypatch.setattr(uvicorn, "run", lambda application, **_: applications.append(application))
+    environment = {"SIHWANG_MCP_TOKEN": TOKEN, "SIHWANG_ARENA_KEY": key}
+    CliRunner().invoke(app, "mcp --host 0.0.0.0", env=environment, catch_exceptions=False)
+
+    async def look(url):
+        async with connected(url, {"Authorization": f"Bearer {TOKEN}"}) as client:
+            assert len((await client.list_tools()).tools) == 4
+            assert "No key" in await refusal(client, "check_score", asset="NVDA")
+
+    with served(applications[0]) as url:
+        asyncio.run(look(url))
 
 
 def statuses(application, *header_sets, body=PING):

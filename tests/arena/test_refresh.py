@@ -1,6 +1,7 @@
 import json
 from datetime import UTC, date, datetime, timedelta
 
+import pyarrow as pa
 import pytest
 from typer.testing import CliRunner
 
@@ -18,6 +19,7 @@ from tasks.sources.reading import rows_of
 from tasks.sources.session import Session
 from tasks.sources.web import SourceError
 from tests.support.prices import put_daily, view_at
+from tests.support.providers import Providers, loopback_only  # noqa: F401
 
 FIRST_BAR = datetime(2026, 8, 24, 13, 30, tzinfo=UTC)
 EVENING = datetime(2026, 8, 24, 23, tzinfo=UTC)
@@ -91,6 +93,22 @@ def test_split_rewrites_the_whole_history_and_is_no_return(home, season, feed):
     feed.closes = [each / 10 for each in feed.closes]
     refreshed(home, season, EVENING + timedelta(hours=1))
     assert hourly_prices(view_at(home), "NVDA").close.tolist() == feed.closes
+
+
+def test_refresh_through_yfinance_scores_on_hourly_bars_and_survives_a_block(home, season):
+    days = US_CALENDAR.days(date(2025, 6, 2), date(2026, 8, 25))
+    closes = [100.0] * (len(days) - 1) + [110.0]
+    prices = dict.fromkeys(("open", "high", "low", "close"), closes)
+    served = pa.table({"date": days, "symbol": ["NVDA"] * len(days), "volume": [1] * len(days), **prices})
+    now = EVENING + timedelta(days=1)
+    with Providers({"global_prices": served}, now) as providers:
+        results = refreshed(home, season, now, sources=providers.source_settings())
+        assert [each.failure for each in results.values()] == [None, None]
+        providers.faults["yahoo"] = "blocked"
+        assert "Yahoo gave no" in refreshed(home, season, now, sources=providers.source_settings())["1h"].failure
+    board = leaderboard(view_at(home, now), season, season.assets[0])
+    returns = {each.name: each.return_pct for each in board.standings}
+    assert (board.interval, len(board.times), returns["buy_and_hold"]) == ("1h", 14, pytest.approx(10))
 
 
 def test_offline_refresh_asks_nobody(home, season, feed):
