@@ -84,4 +84,4 @@ def analyze(setup: Setup, wanted: Sequence[str], slot: Slot, day: date | None) -
     with Analyst(setup.settings.llm, load_keys(home), home.cache) as analyst:
         cards = analyse_stocks(market, codes, analyst, setup.settings.capital_krw, cutoff)
     record_calls(home, day, "analyze", call_rows(analyst.attempts))
-    return Analysed(day, slot, cards, notes + [analyst.trouble] if analyst.trouble else notes)
+    return Analysed(day, slot, cards, [*notes, *filter(None, [analyst.trouble])])

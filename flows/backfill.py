@@ -1,4 +1,4 @@
-"""The backfill's DAG: coarse tasks over the same functions as a slot, since a DAG a day would cost more than the day."""
+"""The backfill's DAG: coarse tasks over a slot's own functions, since a DAG a day would cost more than the day."""
 
 from collections import Counter, deque
 from collections.abc import Iterator
@@ -49,7 +49,7 @@ def _feature_runner(dask_address: str | None) -> Iterator[TaskRunner[Any]]:
         return
     try:
         from distributed import Client
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise UsageError("--dask needs the dask extra. Install sihwang[dask].") from None
     try:
@@ -94,7 +94,7 @@ class _Backfill:
     def ingest_pools(self, stretch: Stretch, tape: Tape) -> None:
         from flows.ingest import Ingestion
 
-        setup, names = self.setup, {}
+        setup, names = self.setup, dict[str, str]()
         for turn in stretch.turns:
             if setup.calendar.price_day(turn.slot, turn.day) in tape.surveys:
                 inputs = self.fold.inputs(self.history, turn)

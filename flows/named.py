@@ -9,7 +9,7 @@ from prefect.cache_policies import NO_CACHE
 T = TypeVar("T")
 
 
-def named_task(name: str, work: Callable[[], T]) -> "Task[[], T]":
+def named_task(name: str, work: Callable[[], T]) -> "Task[..., T]":
     """`work` carries its own arguments, since Prefect would walk through and hash any that it is given."""
 
     def run() -> T:

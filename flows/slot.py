@@ -31,6 +31,7 @@ from tasks.desk.steps import Step, steps
 from tasks.desk.summary import summarise
 from tasks.desk.timing import book_at, check_due
 from tasks.features.market import Market
+from tasks.features.tape import Tape
 from tasks.report.assembly import assemble
 from tasks.units.slots import UNITS
 from warehouse.as_of import History
@@ -68,9 +69,9 @@ def _inputs(request: SlotRequest, setup: Setup, ledger: Ledger, history: History
     return freeze(setup, history, ledger, slot, day, book, cutoff, hindsight=hindsight)
 
 
-def _features(history: History, inputs: RunInputs, earlier: Market | None = None) -> Market:
+def _features(history: History, inputs: RunInputs, tape: Tape | None = None) -> Market:
     PROGRESS.get().begin("Features")
-    return named_task("features", partial(open_market, history, inputs, earlier and earlier.tape))()
+    return named_task("features", partial(open_market, history, inputs, tape))()
 
 
 def _gather(request: SlotRequest, setup: Setup, ledger: Ledger, before: Revision | None) -> tuple[RunInputs, Market]:
@@ -96,7 +97,7 @@ def _gather(request: SlotRequest, setup: Setup, ledger: Ledger, before: Revision
     gaps += ingestion.stocks(slot, day, day, wanted_from_sources(market, inputs))
     history = setup.history()
     inputs = _inputs(request, setup, ledger, history, before).model_copy(update={"source_gaps": tuple(gaps)})
-    return inputs, _features(history, inputs, market)
+    return inputs, _features(history, inputs, market.tape)
 
 
 def _run_steps(desk: Desk) -> list[Any]:
@@ -166,4 +167,4 @@ def run_slot(request: SlotRequest) -> Summary:
             raise
 
 
-SLOT_FLOWS = {slot: flow(run_slot, name=slot.value, flow_run_name="{request.day}") for slot in Slot}
+SLOT_FLOWS = {slot: flow(name=slot.value, flow_run_name="{request.day}")(run_slot) for slot in Slot}

@@ -31,6 +31,10 @@ class Entry(NamedTuple):
     started_from: str
     ended_with: str
 
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> "Entry":
+        return cls._make(row[name] for name in cls._fields)._replace(slot=Slot(row["slot"]))
+
     @property
     def key(self) -> Key:
         return self.date, self.slot.order
@@ -75,7 +79,7 @@ class Ledger:
         self._pending: dict[str, Rows] = {}
         with database.opened(home) as db:
             for row in db.select(f"SELECT {', '.join(Entry._fields)} FROM all_runs ORDER BY revision"):
-                self._index(Entry(**row | {"slot": Slot(row["slot"])}))
+                self._index(Entry.of(row))
             self._remember("all_predictions", db.select("FROM all_predictions WHERE target_day >= ?", first_day))
             self._remember("all_grades", db.select("FROM all_grades WHERE prediction_live ORDER BY revision"))
 
@@ -154,7 +158,7 @@ class Ledger:
         if always or not entry or (entry.digest, entry.live) != (record.run["digest"], live):
             identity = {"date": record.day, "slot": record.slot, "revision": entry.revision + 1 if entry else 1}
             run = record.run | identity | {"live": live, "published_at": published_at}
-            entry = Entry(*(run[name] for name in Entry._fields))
+            entry = Entry.of(run)
             self._index(entry)
             for table, rows in (record.details | {"all_runs": [run]}).items():
                 self._hold(table, rows, entry)

@@ -84,7 +84,7 @@ class Panel:
     @cached_property
     def scale(self) -> Floats:
         """Prices divided by this are comparable across corporate actions."""
-        return np.cumprod(self.adjustment, axis=0)
+        return np.cumprod(self.adjustment, axis=0, dtype=np.float64)
 
     def name(self, row: int, column: int) -> str:
         return str(self.names[self.name_ids[row, column]])

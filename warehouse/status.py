@@ -25,7 +25,8 @@ def runs(home: Home, day: date | None = None) -> Rows:
         ), chain AS (
             SELECT date, slot, revision, bool_or(broken) OVER (ORDER BY date, {SLOT_ORDER}) AS stale FROM links
         ), failed AS (
-            SELECT date, slot, max(failed_at) AS failed_at, arg_max(error, failed_at) AS error FROM failures GROUP BY ALL
+            SELECT date, slot, max(failed_at) AS failed_at, arg_max(error, failed_at) AS error
+            FROM failures GROUP BY ALL
         )
         SELECT date, slot, coalesce(status, 'FAILED') AS status, revision, live, hindsight, analyst,
             coalesce(stale, false) AS stale, gaps, actions,

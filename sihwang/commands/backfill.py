@@ -30,16 +30,15 @@ def _confirm_cost(llm: "LlmSettings", days: int, slots: tuple[Slot, ...], *, ask
     cost = (
         "set the llm.usd_per_million prices to see the cost" if expected.usd is None else f"about ${expected.usd:,.2f}"
     )
-    warn(
-        f"Expect about {expected.calls:,} calls to {llm.model} and {expected.tokens:,} tokens, less what is cached: {cost}."
-    )
+    warn(f"Expect up to about {expected.calls:,} calls to {llm.model} and {expected.tokens:,} tokens: {cost}.")
     if ask:
         typer.confirm("Go on?", abort=True, err=True)
 
 
 def _print_summary(summary: "BackfillSummary", home: Home, seconds: float) -> None:
     say(
-        f"Slots: {summary.done:,} run, {summary.skipped:,} already done, {len(summary.failed):,} failed. Time: {seconds:.1f} s."
+        f"Slots: {summary.done:,} run, {summary.skipped:,} already done, {len(summary.failed):,} failed."
+        f" Time: {seconds:.1f} s."
     )
     if summary.done:
         say("Verdicts: " + ", ".join(f"{call} {count:,}" for call, count in summary.verdicts.items()))

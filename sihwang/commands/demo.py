@@ -41,9 +41,7 @@ def demo(
         return
     verdicts = sum((Counter(each.verdicts) for each in played.last_day), Counter(played.earlier.verdicts))
     say(f"Played {days} days of a generated market, three slots a day, in {time.monotonic() - started:.0f} s.")
-    say(
-        f"Verdicts: {', '.join(f'{call} {count:,}' for call, count in verdicts.items())}. Model calls: 0 (rule analyst)."
-    )
+    say(f"Verdicts: {', '.join(f'{call} {count:,}' for call, count in verdicts.items())}. No model was called.")
     for each in played.last_day:
         say(f"\n{each.date} {each.slot}: {each.status}")
         for line in (

@@ -37,5 +37,7 @@ def read_arrivals(market: Market, since: datetime) -> list[Arrival]:
         if found := [item for item in found if item.kind != "뉴스" or item.text in titles]:
             theme, bar = market.theme_of(code), market.tape.panel.bar(code, market.day)
             name, value_krw = market.names[code], bar.value_krw if bar else 0
-            arrivals.append(Arrival(code, name, theme and theme.name, found[0].shortened(), len(found) - 1, value_krw))
+            arrivals.append(
+                Arrival(code, name, theme.name if theme else None, found[0].shortened(), len(found) - 1, value_krw)
+            )
     return sorted(arrivals, key=lambda each: (not each.item.bad, each.item.rank, -each.value_krw))

@@ -52,7 +52,7 @@ def compute_strength(panel: Panel, stocks: Indicators, membership: Membership, r
     size = count(counted)
     size[size < rules.min_members] = np.nan
     return_pct = ratio(np.where(counted, stocks.return_pct, 0)[:, used] @ members, size)
-    level = np.cumprod(1 + np.nan_to_num(return_pct) / 100, axis=0)
+    level = np.cumprod(1 + np.nan_to_num(return_pct) / 100, axis=0, dtype=np.float64)
     level[np.isnan(return_pct)] = np.nan
 
     value = np.where(ordinary & ~np.isnan(panel.value_krw), panel.value_krw, 0)

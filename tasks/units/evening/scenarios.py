@@ -71,9 +71,10 @@ def _movement_job(facts: Scenarios) -> Job[Movement]:
             each.name for each in facts.gaining if each.lifecycle in ("ACCELERATING", "LEADING", "RE_ACCELERATING")
         ]
         early = [each.name for each in facts.gaining if each.name not in settled]
+        lasting, unproven = (", ".join(names) or "없음" for names in (settled, early))
         return Movement(
             went=movement_by_rule(facts.gaining[:3], facts.losing, prefixes),
-            lasts=f"가속이나 주도가 이어져 온 곳은 {', '.join(settled) or '없음'}. 아직 확인되지 않은 곳은 {', '.join(early) or '없음'}.",
+            lasts=f"가속이나 주도가 이어져 온 곳은 {lasting}. 아직 확인되지 않은 곳은 {unproven}.",
         )
 
     return Job("ev3", "units/movement", sheet, Movement, by_rule)

@@ -1,0 +1,143 @@
+"""The slot commands as users type them, against a real Prefect server."""
+
+import json
+import shutil
+import time
+from datetime import timedelta
+
+import httpx
+import pytest
+
+from schemas.home import Home
+from schemas.slots import Slot
+from tests.support.desk import play, sihwang
+from tests.support.model_server import ModelServer
+from warehouse import readers
+
+UNITS = ["1", "2", "3", "4", "5", "6", "7", "7.5", "8", "9"]
+
+
+def task_runs(url, day, expected):
+    """The server records them a moment after they end."""
+    wanted = {"flow_runs": {"name": {"any_": [str(day)]}}, "flows": {"name": {"any_": ["post-market"]}}}
+    for _ in range(100):
+        runs = httpx.post(f"{url}/task_runs/filter", json=wanted, trust_env=False).json()
+        if sum(run["state_type"] == "COMPLETED" for run in runs) >= expected:
+            break
+        time.sleep(0.2)
+    return {run["name"]: run for run in runs}
+
+
+def test_run_publishes_a_report_through_a_dag_of_named_tasks(market_home, market, prefect_url, tmp_path):
+    day = market.days[-9]
+    (tmp_path / "tasks.py").write_text("raise SystemExit('not ours')", encoding="utf-8")
+    summary = sihwang("run", "post-market", "--date", day, "--offline", "--json")
+    assert (summary["date"], summary["slot"], summary["status"]) == (str(day), "post-market", "OK")
+    assert [(unit["id"], unit["status"]) for unit in summary["units"]] == [
+        (unit, "SKIP" if unit == "7.5" else "OK") for unit in UNITS
+    ]
+    assert summary["report"] == str(market_home.reports / f"{day:%Y%m%d}_post_market.md")
+    assert market_home.report(day, Slot.POST_MARKET, ".html").stat().st_size > 10_000
+    view = json.loads((market_home.outputs(day) / "post_market_view.json").read_text(encoding="utf-8"))
+    stored = readers.query(market_home, "SELECT code, verdict FROM verdicts")
+    assert {row["code"]: row["verdict"] for row in stored} == {
+        code: stock["verdict"]["verdict"] for code, stock in view["stocks"].items()
+    }
+
+    tasks = task_runs(prefect_url, day, 18)
+    assert {f"unit {unit}" for unit in UNITS} | {"features", "chart agent", "synthesis", "assembly"} <= tasks.keys()
+    assert len(tasks["synthesis"]["task_inputs"]["wait_for"]) == 5
+    assert max(tasks.values(), key=lambda run: run["start_time"])["name"] == "assembly"
+
+
+def test_a_backfill_equals_the_same_days_run_one_by_one_and_resumes(market_home, market, prefect_url, tmp_path):
+    from flows.slot import SLOT_FLOWS
+    from schemas.requests import SlotRequest
+
+    days, single = market.days[-3:], Home(tmp_path / "single")
+    shutil.copytree(market_home.root, single.root)
+    assert sihwang("backfill", days[0], days[1], "--offline", "--json")["done"] == 6
+    resumed = sihwang("backfill", days[0], days[2], "--offline", "--json")
+    assert (resumed["done"], resumed["skipped"]) == (3, 6)
+    for day in days:
+        for slot in Slot:
+            SLOT_FLOWS[slot](SlotRequest(home=single.root, slot=slot, day=day, offline=True))
+            assert single.report(day, slot).read_bytes() == market_home.report(day, slot).read_bytes()
+
+
+def test_rerunning_a_partial_unit_asks_only_it_and_its_dependants_and_mends_the_report(
+    market_home, market, prefect_url
+):
+    day = market.days[-1]
+    with ModelServer(lambda request: "rubbish" if "volatility" in request.schema["properties"] else None) as server:
+        model = {"SIHWANG_LLM__MODEL": "scripted", "OPENAI_BASE_URL": server.url}
+        broken = sihwang("run", "post-market", "--date", day, "--offline", "--json", expect=3, **model)
+        assert [unit for unit in broken["units"] if unit["status"] == "PARTIAL"] == [
+            {"id": "2", "status": "PARTIAL", "attempts": 3}
+        ]
+        status = sihwang("status").stdout
+        assert "attempt 3:" in status
+        assert f"sihwang rerun post-market --date {day} --unit 2" in status
+
+        server.script, server.requests = None, []
+        shutil.rmtree(market_home.cache)
+        mended = sihwang("rerun", "post-market", "--date", day, "--unit", "2", "--json", **model)
+        assert [list(each.schema["properties"]) for each in server.requests] == [
+            ["flows", "volatility"],
+            ["market", "themes", "rotation"],
+        ]
+        assert (mended["status"], mended["revision"], mended["changes"]) == ("OK", 2, ["unit 2: PARTIAL -> OK"])
+
+    assert "PARTIAL" not in market_home.report(day, Slot.POST_MARKET).read_text(encoding="utf-8")
+    assert "PARTIAL" in sihwang("report", "post-market", "--revision", "1").stdout
+
+
+def test_analyze_agrees_with_why_and_its_files_synthesize_to_the_same_verdict(market_home, market, tmp_path):
+    day = market.days[-1]
+    card = play(market_home, day, slots=[Slot.POST_MARKET])[day, Slot.POST_MARKET].desk.called("GO")[0]
+    [analysed] = sihwang("analyze", card.name, "--offline", "--out", "answers", "--json")
+    explained = sihwang("why", card.code, "--json")
+    assert analysed["agents"] == explained["agents"]
+    assert (analysed["verdict"], analysed["shares"]) == ("GO", explained["shares"])
+    sihwang("synthesize", "--dir", "answers")
+    [decided] = json.loads((tmp_path / "answers/verdicts.json").read_text(encoding="utf-8"))
+    assert (decided["verdict"], decided["weighted_score"]) == ("GO", explained["weighted_score"])
+    assert f"Buy {card.shares:,} shares" in sihwang("why", card.name).stdout
+    assert card.name in sihwang("why", card.name[:-1], expect=1).stderr
+
+
+def test_a_day_without_bars_fails_naming_the_last_good_day(market_home, market, prefect_url):
+    monday = market.days[-1] + timedelta(3)
+    refused = sihwang("run", "post-market", "--date", monday, "--offline", expect=1)
+    assert f"No bars for {monday}. The last good day is {market.days[-1]}." in refused.stderr
+    assert not market_home.reports.exists()
+    assert sihwang("status", "--json")["mend"] == [f"sihwang run post-market --date {monday}"]
+
+
+def test_a_closed_day_says_so():
+    assert "closed on 2026-05-05" in sihwang("run", "morning", "--date", "2026-05-05").stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [
+        ("run post-market --date 2099-01-05", "cannot run before"),
+        ("run post-market --date 14/05/2026", "2026-05-14"),
+        ("backfill 2026-05-15 2026-05-11", "2026-05-11 2026-05-15"),
+        ("backfill 2026-05-11 2099-01-01", "in the future"),
+        ("backfill 2026-05-11 2026-05-12 --llm", "llm.model"),
+        ("rerun post-market --date 2026-05-14 --unit 10", "7.5, 8, 9, chart"),
+        ("rerun morning --date 2026-05-14", "mo1"),
+    ],
+)
+def test_wrong_usage_is_refused_with_the_way_out(command, named, home):
+    assert named in sihwang(*command.split(), "--offline", expect=2).stderr
+    assert not home.root.exists()
+
+
+def test_the_demo_plays_every_verdict_and_leaves_the_users_home_alone(home, prefect_url):
+    played = sihwang("demo", "--days", "6", "--json", SIHWANG_LLM__MODEL="must-not-be-called")
+    assert [run["status"] for run in played["runs"]] == ["OK"] * 3
+    assert all(played["backfill"]["verdicts"][call] for call in ("GO", "WAIT", "PASS"))
+    assert [path.name for path in home.root.iterdir()] == ["demo"]
+    assert "no demo made it" in sihwang("demo", "--home", home.root, expect=2).stderr

@@ -1,0 +1,103 @@
+"""Whole slots with a scripted model on loopback."""
+
+import pytest
+
+from schemas.settings import LlmSettings
+from schemas.slots import Slot
+from tasks.agents.domains import AGENTS
+from tasks.agents.grounding import MarketNames
+from tasks.agents.review import review
+from tasks.units.slots import UNITS
+from tests.support.desk import play, post_market, text
+from tests.support.model_server import PROSE, ModelServer, completion, error, plain_answer
+from warehouse import readers
+
+FALSE_FIGURE = "987,654,321"
+
+
+def model(server, **settings):
+    return LlmSettings(model="scripted", base_url=server.url, **settings)
+
+
+def lie(request):
+    return plain_answer(request.schema, prose=f"외인이 {FALSE_FIGURE}원을 순매수했다.")
+
+
+def test_a_false_figure_in_every_answer_reaches_no_report_and_allows_no_go(market_home, market):
+    with ModelServer(lie) as server:
+        editions = play(market_home, market.days[-1], llm=model(server))
+    written = [path for folder in ("reports", "outputs") for path in (market_home.root / folder).rglob("*.*")]
+    assert len(written) > 20
+    assert not [path for path in written if FALSE_FIGURE in path.read_text(encoding="utf-8")]
+    for edition in editions.values():
+        assert edition.status == "PARTIAL"
+        assert not edition.desk.called("GO")
+    assert editions[market.days[-1], Slot.POST_MARKET].desk.written["2"].attempts == 3
+    [logged] = readers.query(market_home, "SELECT count(*) n, bool_or(passed) passed FROM llm_calls")
+    assert logged == {"n": len(server.requests), "passed": False}
+
+
+def test_a_model_that_fails_once_is_repaired_by_the_retry(market_home, market):
+    with ModelServer(lambda request: None if request.is_retry else lie(request)) as server:
+        edition = post_market(market_home, market.days[-1], llm=model(server))
+    assert edition.status == "OK"
+    assert edition.desk.written["2"].attempts == 2
+    assert PROSE in text(edition)
+    assert FALSE_FIGURE not in text(edition)
+
+
+def test_the_same_day_again_calls_nothing_and_gives_the_same_report(market_home, market):
+    with ModelServer() as server:
+        first = post_market(market_home, market.days[-1], llm=model(server))
+        calls, characters = len(server.requests), sum(each.characters for each in server.requests)
+        again = post_market(market_home, market.days[-1], llm=model(server))
+    assert len(server.requests) == calls
+    assert again.markdown == first.markdown
+    assert characters / len(first.desk.cards) < 15_000
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "rubbish",
+        completion(None, refusal="no"),
+        completion('{"verdict": "긍', finish_reason="length"),
+        error(429, code="insufficient_quota"),
+    ],
+    ids=["rubbish", "refusal", "cut off", "no credit"],
+)
+def test_a_broken_model_gives_a_partial_report_with_its_tables(market_home, market, reply):
+    with ModelServer(lambda _: reply) as server:
+        edition = post_market(market_home, market.days[-1], llm=model(server))
+    assert edition.status == "PARTIAL"
+    assert text(edition).count("> **PARTIAL**") > 2
+    assert edition.desk.written["2"].markdown.count("\n|") > 10
+
+
+def test_confidence_is_capped_by_the_share_of_inputs_present(market_home, market):
+    def sure(request):
+        answer = plain_answer(request.schema)
+        return answer | {"confidence": 1.0} if "confidence" in answer else answer
+
+    by_rule = post_market(market_home, market.days[-1]).desk
+    with ModelServer(sure) as server:
+        by_model = post_market(market_home, market.days[-1], llm=model(server)).desk
+
+    def confidences(desk):
+        return [result.confidence for card in desk.cards.values() for result in card.analysis.results]
+
+    assert confidences(by_model) == confidences(by_rule)
+    assert min(confidences(by_model)) < 1
+
+
+def test_the_rule_analysts_own_answers_pass_the_gate_that_models_face(market_home, market):
+    reviewed = 0
+    for edition in play(market_home, market.days[-6], market.days[-1]).values():
+        desk = edition.desk
+        briefs = [brief for stock in desk.stocks for agent in AGENTS.values() if (brief := agent(stock, desk.market))]
+        jobs = [job for unit in UNITS[desk.slot] for job in unit.jobs(desk.written[unit.id].facts).values()]
+        names = MarketNames(desk.market.names)
+        for job in jobs + [brief.job for brief in briefs]:
+            review(job.by_rule().model_dump_json(), job, names)
+            reviewed += 1
+    assert reviewed > 1_000

@@ -1,0 +1,135 @@
+"""The known answers and the traps of the real market."""
+
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import pytest
+
+from schemas.calendar import Calendar, in_seoul
+from schemas.home import Home
+from schemas.slots import Slot
+from schemas.tables import TABLES
+from tasks.ingest.conform import conform
+from tests.support.desk import LONG_AFTER, play, post_market, text
+from warehouse import lake, readers
+
+pytestmark = pytest.mark.xdist_group("real market")
+MAY = {day: date(2026, 5, day) for day in range(1, 30)}
+
+
+@pytest.fixture(scope="module")
+def real_home(shared, tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("real"))
+    for path in (shared / "market").glob("*.parquet"):
+        table, recent = TABLES[path.stem], [("date", ">=", date(2025, 3, 1))] if path.stem == "bars" else None
+        rows = conform(table, pq.read_table(path, filters=recent))
+        lake.append(home, table, rows, source="test", fetched_at=LONG_AFTER, calendar=Calendar())
+    return home
+
+
+@pytest.fixture(scope="module")
+def may(real_home):
+    return play(real_home, MAY[11], MAY[29])
+
+
+@pytest.mark.parametrize(
+    ("day", "kospi", "limit_ups", "value_krw"),
+    [
+        (12, "7,643.15", 14, 88_430_670_642_521),
+        (13, "7,844.01", 28, 64_972_849_938_403),
+        (14, "7,981.41", 13, 65_537_444_069_844),
+        (15, "7,493.18(-6.12%)", 9, 77_435_103_861_422),
+    ],
+)
+def test_each_day_agrees_with_the_known_answers(may, real_home, day, kospi, limit_ups, value_krw):
+    edition = may[MAY[day], Slot.POST_MARKET]
+    assert f"> **KOSPI {kospi}" in text(edition)
+    assert f"상한가 {limit_ups}종목" in text(edition)
+    assert edition.desk.market.survey.movers.value_krw == value_krw
+    assert readers.query(real_home, f"SELECT count(*) n FROM limit_ups WHERE date = '{MAY[day]}'") == [{"n": limit_ups}]
+
+
+def test_every_unit_of_every_slot_meets_its_criteria(may):
+    assert len(may) == 42
+    assert {edition.status for edition in may.values()} == {"OK"}
+
+
+def test_the_leading_groups_of_may_14_are_the_expected_ones(may):
+    leading = may[MAY[14], Slot.POST_MARKET].desk.market.survey.themes.leading
+    assert [group.leader_name for group in leading[:5]] == ["LG전자", "대한전선", "현대무벡스", "신세계", "삼성전기"]
+
+
+def test_a_reverse_split_is_no_return(may):
+    stock = may[MAY[15], Slot.POST_MARKET].desk.market.stock("011930")
+    assert (stock.close, stock.return_pct, stock.chart.r5_pct) == (39_950, 0, 0)
+
+
+def test_a_first_day_is_set_apart_and_a_lettered_code_is_not(may):
+    board = may[MAY[14], Slot.POST_MARKET].desk.market.survey.limit_ups
+    assert {each.code: each.kind for each in board.set_apart}["487580"] == "신규상장"
+    assert "45226K" in [each.card.code for each in may[MAY[13], Slot.POST_MARKET].desk.limit_ups]
+
+
+def test_flows_that_are_absent_or_not_yet_out_are_unknown_not_zero(may):
+    after_close, evening = (may[MAY[14], slot].desk for slot in (Slot.POST_MARKET, Slot.EVENING))
+    assert {each.marks[4] for each in after_close.limit_ups} == {"?"}
+    assert [each.marks[4] for each in evening.limit_ups].count("?") == 12
+    assert after_close.cards["066570"].stock.flow.day == MAY[13]
+
+
+def test_a_statement_is_unknown_until_the_morning_after_its_filing(may):
+    def last_quarter(day, slot):
+        return may[MAY[day], slot].desk.market.stock("066570").fundamentals.earnings.period_end
+
+    assert last_quarter(15, Slot.EVENING) == date(2025, 9, 30)
+    assert last_quarter(18, Slot.MORNING) == date(2026, 3, 31)
+
+
+def test_a_stale_vix3m_is_named_and_not_used(may):
+    report = text(may[MAY[14], Slot.POST_MARKET])
+    assert "VIX3M 2026-04-24 이후 없음" in report
+    assert "콘탱고/백워데이션 미확인" in report
+
+
+def test_the_morning_of_the_crash_knows_nothing_of_it(may):
+    market = may[MAY[15], Slot.MORNING].desk.market
+    assert market.macro.indices["KOSPI"].close == 7_981.41
+    assert market.macro.sp500.day == MAY[14]
+    assert "7,493" not in text(may[MAY[15], Slot.MORNING])
+
+
+def test_each_grade_of_may_15_is_the_open_to_close_excess_in_the_bars(may, shared):
+    on_the_day = [("date", "=", MAY[15])]
+    bars = {row["code"]: row for row in pq.read_table(shared / "market/bars.parquet", filters=on_the_day).to_pylist()}
+    indices = pq.read_table(shared / "market/indices.parquet", filters=on_the_day).to_pylist()
+    index = {row["index"]: row["close"] / row["open"] for row in indices}
+    grades = may[MAY[15], Slot.POST_MARKET].desk.grades
+    assert {each.prediction.kind for each in grades} == {"signal", "q3"}
+    for each in grades:
+        rows = [bars[code] for code in each.prediction.codes]
+        excess = 100 * sum(row["close"] / row["open"] - index[row["market"]] for row in rows) / len(rows)
+        called = excess if each.prediction.direction == "up" else -excess
+        assert each.excess_pct == pytest.approx(excess)
+        assert each.result == ("HIT" if called > 0.5 else "MISS" if called < -0.5 else "FLAT")
+
+
+def test_a_go_fills_at_the_next_open_and_a_wait_ends(may):
+    assert "004170" in [card.code for card in may[MAY[19], Slot.EVENING].desk.called("GO")]
+    desk = may[MAY[20], Slot.POST_MARKET].desk
+    [bought] = [each for each in desk.book.events if each.kind == "buy" and each.code == "004170"]
+    assert bought.price == desk.market.tape.panel.bar("004170", MAY[20]).open
+    kinds = {event.kind for edition in may.values() for event in edition.desk.book.events}
+    assert {"wait", "wait_passed", "wait_stopped"} <= kinds
+
+
+def test_only_the_rows_knowable_by_may_14_give_the_same_report(real_home, tmp_path):
+    cutoff = pa.scalar(in_seoul(MAY[14], 16, 30), lake.TIMESTAMP)
+    homes = {"all": Home(tmp_path / "all"), "knowable": Home(tmp_path / "knowable")}
+    for path in real_home.lake.glob("*/0*.parquet"):
+        rows = pq.read_table(path)
+        for name, kept in (("all", rows), ("knowable", rows.filter(pc.less_equal(rows["available_at"], cutoff)))):
+            (homes[name].lake / path.parent.name).mkdir(parents=True)
+            pq.write_table(kept, homes[name].lake / path.parent.name / path.name)
+    assert post_market(homes["all"], MAY[14]).markdown == post_market(homes["knowable"], MAY[14]).markdown

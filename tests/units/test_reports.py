@@ -1,0 +1,158 @@
+"""What the units say, and that their criteria can fail."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from schemas.errors import MissingBarsError, UsageError
+from schemas.facts import plain
+from schemas.home import Home
+from schemas.slots import Slot
+from schemas.tables import korea
+from schemas.verdicts import RANK
+from tasks.demo.home import furnish
+from tasks.report.markdown import as_text
+from tasks.units.slots import UNITS, dependants
+from tasks.units.unit import Draft
+from tests.support.desk import play, post_market, text
+
+pytestmark = pytest.mark.xdist_group("reports")
+
+
+@pytest.fixture(scope="module")
+def editions(market, tmp_path_factory):
+    home = Home(tmp_path_factory.mktemp("reports"))
+    furnish(home, market)
+    return play(home, market.days[-8], market.days[-1])
+
+
+def stored(home, market, **changes):
+    """The market with some tables passed through a function."""
+    tables = {table: changes.get(table.name, lambda rows: rows)(rows) for table, rows in market.tables.items()}
+    replace(market, tables=tables).store(home)
+    return home
+
+
+CRITERIA = [(slot, unit, each) for slot, units in UNITS.items() for unit in units for each in unit.criteria]
+
+
+@pytest.mark.parametrize(("slot", "unit", "criterion"), CRITERIA, ids=lambda each: getattr(each, "__name__", ""))
+def test_each_criterion_holds_on_real_output_and_fails_on_damaged_output(editions, slot, unit, criterion):
+    extra = "\n".join(("## 1. x", "## TL;DR", "- **교정** (3/6 긍정)"))
+    failed = False
+    for (_, each_slot), edition in editions.items():
+        if each_slot is slot:
+            written = edition.desk.written[unit.id]
+            body = plain(written.markdown).split("\n\n", 2)[2]
+            draft = Draft(written.facts, {key: said.answer for key, said in written.said.items()}, body)
+            assert criterion(draft)
+            giants = "".join(f"\n| {name} |" for name in getattr(written.facts, "unchanged_giants", ()))
+            damaged = [replace(draft, markdown=markdown) for markdown in ("", extra, f"## 1. x{giants}")]
+            failed = failed or not all(map(criterion, damaged))
+    needs_facts_that_the_market_lacks = ("names_sectors_without_data", "gives_a_reason_for_each_downgrade")
+    assert failed or criterion.__name__ in needs_facts_that_the_market_lacks
+
+
+def test_the_users_holdings_lead_the_header_and_are_always_analysed(editions, market):
+    for edition in editions.values():
+        assert text(edition).partition("## 행동 요약\n\n")[2].startswith("- **내 보유")
+        assert {
+            *market.user_book.watchlist,
+            *(each.code for each in edition.desk.book.holdings),
+        } <= edition.desk.cards.keys()
+
+
+def test_the_morning_never_lifts_the_evenings_verdict(editions, market):
+    for eve, day in zip(market.days[-8:-1], market.days[-7:], strict=True):
+        evening, morning = editions[eve, Slot.EVENING].desk.cards, editions[day, Slot.MORNING].desk.cards
+        shared = morning.keys() & evening.keys()
+        assert shared
+        assert all(RANK[morning[code].verdict.verdict] <= RANK[evening[code].verdict.verdict] for code in shared)
+
+
+def test_every_evening_flip_is_listed_with_a_cause(editions):
+    flips = 0
+    for (day, slot), edition in editions.items():
+        if slot is Slot.EVENING:
+            before, after = editions[day, Slot.POST_MARKET].desk.cards, edition.desk.cards
+            changed = {code for code in before.keys() & after.keys() if before[code].call != after[code].call}
+            listed = edition.desk.written["ev2"].facts.flips
+            assert {flip.card.code for flip in listed if flip.causes} == changed
+            flips += len(changed)
+    assert flips
+
+
+def test_the_post_market_grades_that_mornings_signals_and_last_evenings_calls(editions, market):
+    eve, day = market.days[-2:]
+    made = (
+        editions[eve, Slot.EVENING].desk.written["ev3"].predictions
+        + editions[day, Slot.MORNING].desk.written["mo5"].predictions
+    )
+    graded = editions[day, Slot.POST_MARKET]
+    assert [each.prediction for each in graded.desk.grades] == made
+    assert "체크포인트 없음" not in text(graded)
+
+
+def test_the_morning_after_a_holiday_covers_every_us_day_missed(editions, market):
+    may_6 = next(day for day in market.days[-8:] if day.day == 6)
+    night = editions[may_6, Slot.MORNING].desk.written["mo1"].facts
+    index = night.assets["S&P 500"]
+    assert [day.day for day in night.us_days] == [day.day for day in index.by_day] == [4, 5]
+    first, second = index.by_day.values()
+    assert index.change == pytest.approx(100 * ((1 + first / 100) * (1 + second / 100) - 1))
+
+
+def test_bars_alone_still_give_every_report_with_each_gap_named_and_no_go(home, market):
+    replace(market, tables={korea.BARS: market.tables[korea.BARS]}).store(home)
+    for edition in play(home, market.days[-1]).values():
+        assert edition.status == "OK"
+        assert not edition.desk.called("GO")
+        assert {"indices", "themes", "stock_flows", "filings", "global_prices"} <= {
+            gap.table for gap in edition.header.gaps
+        }
+
+
+def test_a_fraction_of_the_market_fails_naming_the_last_good_day(home, market):
+    last = market.days[-1]
+    stored(home, market, bars=lambda rows: rows.filter((pc.field("date") != last) | (pc.field("market") == "KOSPI")))
+    with pytest.raises(MissingBarsError, match=rf"Only \d+ of \d+ stocks .* last good day is {market.days[-2]}"):
+        post_market(home, last)
+
+
+def test_a_missing_recent_day_is_named_and_allows_no_go(home, market):
+    stored(home, market, bars=lambda rows: rows.filter(pc.field("date") != market.days[-3]))
+    edition = post_market(home, market.days[-1])
+    assert f"시세 1거래일 누락({market.days[-3]:%m-%d})" in text(edition)
+    assert not edition.desk.called("GO")
+
+
+def test_before_the_first_theme_snapshot_it_stops_unless_hindsight_is_asked_for(home, market):
+    def only_today(rows):
+        latest = rows.filter(pc.field("date") == pc.max(rows["date"]))
+        return latest.set_column(0, "date", pa.repeat(market.days[-1], len(latest)))
+
+    stored(home, market, themes=only_today)
+    with pytest.raises(UsageError, match="--hindsight-themes"):
+        post_market(home, market.days[-2])
+    assert "사후 스냅샷(hindsight)" in text(post_market(home, market.days[-2], hindsight=True))
+    assert "hindsight" not in text(post_market(home, market.days[-1], hindsight=True))
+
+
+@given(st.text("ab 가1.)-+=#>|*_`~[]()<&;!\\\n:/", max_size=20))
+def test_outside_text_stays_text_in_a_paragraph_a_list_and_a_table(outside):
+    parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+    shown = as_text(f"{outside}끝".lstrip())
+    for markdown in (shown, f"- {shown}", f"| h |\n|---|\n| {shown} |"):
+        children = [token for token in parser.parse(markdown) if token.type == "inline"][-1].children
+        assert {child.type for child in children} == {"text"}
+        assert "".join(child.content for child in children).split() == f"{outside}끝".split()
+
+
+def test_a_rerun_reaches_only_what_depends_on_the_unit():
+    assert dependants(Slot.POST_MARKET, {"7"}) == {"8", "9"}
+    assert dependants(Slot.POST_MARKET, {"flow"}) == {"synthesis", "3", "5", "6", "7", "8", "9"}
