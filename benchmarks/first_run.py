@@ -28,7 +28,7 @@ from warehouse.as_of import History
 
 POOL_SIZE = 60
 # What the live sources do not carry, or date otherwise.
-NOT_COMPARED = {"indices": ["value_krw"], "market_flows": ["unit"], "themes": ["date"], "companies": ["date"]}
+NOT_COMPARED = {"indices": ["value_krw"], "themes": ["date"], "companies": ["date"]}
 NOT_COMPARED |= {"global_prices": ["open", "high", "low", "volume"], "financials": ["filed_on", "basis"]}
 NOT_COMPARED |= {"news": ["first_seen_at", "published_at", "publisher", "url"]}
 
@@ -61,6 +61,7 @@ def compare(home: Home, served: dict[str, pd.DataFrame], day: date) -> None:
         table, skipped = TABLES[name], NOT_COMPARED.get(name, [])
         stored = view.table(table).to_pandas()
         key = [column for column in table.key if column not in skipped]
+        key += ["unit"] if "unit" in expected else []
         paired = stored.merge(expected.drop_duplicates(key), on=key, suffixes=("", "_served"))
         differs = pd.Series(False, paired.index)
         for column in set(expected) - {*key, *skipped}:

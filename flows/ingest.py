@@ -1,5 +1,6 @@
 """A run's ingestion: a concurrent Prefect task for each table."""
 
+import logging
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime
 from functools import partial
@@ -24,6 +25,9 @@ Plan = Callable[[Session], list[Gap]]
 
 _MARKET_SHARE_OF_TIME = 0.85
 """The rest is kept for the pool's stocks."""
+
+# It announces a temporary folder at each validation, and inside a flow Prefect's handler would print that.
+logging.getLogger("great_expectations.data_context.types.base").addFilter(lambda line: line.levelno > logging.INFO)
 
 
 def _now() -> datetime:

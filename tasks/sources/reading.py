@@ -67,11 +67,13 @@ def some(body: Any) -> list[Json]:
     return listed(body)
 
 
-def pages(fetch: Callable[[int], Any], size: int, identity: Callable[[Json], Hashable]) -> Iterator[list[Json]]:
+def pages(
+    fetch: Callable[[int], Any], size: int, identity: Callable[[Json], Hashable], *, may_be_empty: bool = False
+) -> Iterator[list[Json]]:
     """Pages 0, 1, ... until a short one. A service that ignores the page number is caught at its second page."""
     seen: set[Hashable] = set()
     for page in count():
-        rows = (listed if page else some)(fetch(page))
+        rows = (listed if page or may_be_empty else some)(fetch(page))
         identities = {identity(row) for row in rows}
         if page >= _MAX_PAGES or (rows and identities <= seen):
             raise SourceError("a repeated page")

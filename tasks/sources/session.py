@@ -36,8 +36,8 @@ class Session:
     offline: bool
     day: date
     """The last day that the run is for, under which the ledger files its fetches."""
-    earlier: list[Fetch] = field(default_factory=list)
-    """The ledger's successes from before this step."""
+    earlier: dict[tuple[str, str], list[Fetch]] = field(default_factory=dict)
+    """The ledger's successes from before this step, by table and subject."""
     fetches: list[Fetch] = field(default_factory=list)
     """This step's outcomes, until they are recorded."""
     _results: dict[str, Any] = field(default_factory=dict)
@@ -49,7 +49,10 @@ class Session:
         return cls(home, calendar, keys, Web(settings.sources), clock, settings.offline, today)
 
     def step(self, day: date) -> "Session":
-        earlier = [each for each in fetches.read(self.home, min(day, self.today) - _REMEMBERED) if each.ok]
+        earlier = defaultdict(list)
+        for each in fetches.read(self.home, min(day, self.today) - _REMEMBERED):
+            if each.ok:
+                earlier[each.table_name, each.subject].append(each)
         return replace(self, day=day, earlier=earlier, fetches=[], _results={})
 
     def record(self) -> None:
@@ -115,7 +118,7 @@ class Session:
         return self.lake().table(table, first, last, subjects)
 
     def successes(self, table: Table, subject: str = "") -> list[Fetch]:
-        return [each for each in self.earlier if each.table_name == table.name and each.subject == subject]
+        return self.earlier.get((table.name, subject), [])
 
     def fetched_within(self, age: timedelta, table: Table, subject: str = "", service: Service | None = None) -> bool:
         since = self.clock() - age

@@ -6,7 +6,8 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import suppress
 from copy import copy
 from typing import Any, NamedTuple, Protocol, TypeVar
 from urllib.parse import urlsplit
@@ -92,7 +93,8 @@ class Web:
 
     def abandon(self) -> None:
         """End every wait at once, as on Ctrl-C."""
-        self._abandoned.set_result(None)
+        with suppress(InvalidStateError):
+            self._abandoned.set_result(None)
 
     def stop(self, service: Service, cause: str) -> SourceError:
         """Send the service nothing more in this run."""

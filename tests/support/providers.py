@@ -22,10 +22,10 @@ import pytest
 from schemas.settings import Keys, Settings, SourceSettings
 from tasks.sources.services import HOSTS, SERVICES
 from tasks.sources.web import MAX_BYTES
-from tests.support import providers_abroad, providers_dart, providers_korea
+from tests.support import providers_abroad, providers_dart, providers_keyed, providers_korea
 from tests.support.providers_data import KEY, Data, Request
 
-ROUTES = [*providers_korea.ROUTES, *providers_dart.ROUTES, *providers_abroad.ROUTES]
+ROUTES = [*providers_korea.ROUTES, *providers_keyed.ROUTES, *providers_dart.ROUTES, *providers_abroad.ROUTES]
 _CANNED = {
     "empty": (200, b""),
     "html": (200, b"<!DOCTYPE html><html><body>Service notice</body></html>"),

@@ -38,7 +38,7 @@ def _bars(rng):
 
 def _filings():
     titles = {
-        3: ("주요사항보고서(유상증자결정)", "dilution", 12.5),
+        13: ("주요사항보고서(유상증자결정)", "dilution", 12.5),
         7: ("주요사항보고서(전환사채권발행결정)", "dilution", 8.12),
         11: ("단일판매ㆍ공급계약체결", "contract", None),
     }
@@ -56,7 +56,7 @@ def tables():
     rng = random.Random(4)
 
     def figures(*names):
-        return {name: rng.randrange(-(10**9), 10**9) for name in names}
+        return {name: rng.randrange(-(10**5), 10**5) for name in names}
 
     def level():
         close = rng.randrange(100_000, 300_000) / 100
@@ -86,7 +86,7 @@ def tables():
         "stock_flows": (
             {"date": day, "code": code, **figures("foreign_net_shares", "institution_net_shares")}
             for day in DAYS
-            for code in CODES[:8]
+            for code in CODES
         ),
         "themes": (
             {"date": DAYS[0], "theme": f"테마 {n}", "code": code} for n in range(6) for code in CODES[n * 4 : n * 4 + 6]
@@ -100,7 +100,7 @@ def tables():
             {"code": code, "period_end": end, "basis": "separate" if code == SEPARATE else "consolidated"}
             | {"filed_on": end + timedelta(days=44)}
             | figures("revenue_krw", "operating_income_krw", "net_income_krw", "equity_krw", "capital_stock_krw")
-            for code in CODES[:8]
+            for code in CODES
             for end in quarters
         ),
         "news": (

@@ -10,7 +10,7 @@ from schemas.tables.korea import STOCK_FLOWS
 from tasks.sources.reading import Json, day_of, integer, is_blank, listed, rows_of, some
 from tasks.sources.services import KIS
 from tasks.sources.session import Session
-from tasks.sources.source import for_each
+from tasks.sources.source import attempt, for_each
 from tasks.sources.web import SourceError
 from warehouse.files import lock, replacing
 
@@ -36,9 +36,9 @@ def _token(session: Session) -> str:
             if session.clock() - datetime.fromisoformat(issued_at) < _TOKEN_KEPT:
                 return token
         request = {"grant_type": "client_credentials", **_credentials(session)}
-        issued = session.web.json(KIS, f"{_API}/oauth2/tokenP", post=request).get("access_token")
-        if not issued:
-            raise session.web.stop(KIS, "no token was issued: the key was refused")
+        issued = attempt(lambda: session.web.json(KIS, f"{_API}/oauth2/tokenP", post=request)["access_token"])
+        if isinstance(issued, SourceError):
+            raise session.web.stop(KIS, f"no token was issued: {issued}")
         with replacing(path) as scratch:
             scratch.touch(0o600)
             scratch.write_text(f"{session.clock().isoformat()} {issued}", encoding="utf-8")

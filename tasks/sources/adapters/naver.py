@@ -21,6 +21,7 @@ _MOBILE = "https://m.stock.naver.com/api"
 _PAGE = 200
 _MARKET_PAGE = 100
 _MOBILE_PAGE = 30
+_MAX_CONTRACTS = 1_000_000
 _THEIR_NAMES = {"KOSPI200": "KPI200", "K200_FUTURES": "FUT"}
 _INVESTORS = {
     "foreign_net": {"9000", "9001"},
@@ -84,7 +85,10 @@ def market_flows(market: str, session: Session, days: Sequence[date]) -> Answers
         {"date": day, "market": market, "unit": unit, "provisional": not session.is_settled(day), **_net_amounts(row)}
         for day, row in _market_rows(session, "trend/daily", {"marketType": _THEIR_NAMES.get(market, market)}, days)
     )
-    return by_day(rows_of(MARKET_FLOWS, flows), days)
+    rows = rows_of(MARKET_FLOWS, flows)
+    if unit == "contracts" and any(abs(net) > _MAX_CONTRACTS for net in rows["foreign_net"].to_pylist()):
+        raise SourceError("amounts too large to be contracts")
+    return by_day(rows, days)
 
 
 def program_trading(market: str, session: Session, days: Sequence[date]) -> Answers[date]:
@@ -142,11 +146,11 @@ def _whole_list(session: Session, path: str, query: Json, identity: str) -> list
     def page(number: int) -> Any:
         return session.web.json(NAVER, f"{API}/market/theme/{path}", {**query, "startIdx": number, "pageSize": _PAGE})
 
-    return [row for rows in pages(page, _PAGE, lambda row: row[identity]) for row in rows]
+    return [row for rows in pages(page, _PAGE, lambda row: row[identity], may_be_empty=True) for row in rows]
 
 
 def theme_list(session: Session) -> list[Json]:
-    return _whole_list(session, "list", {"sortType": "changeRate"}, "no")
+    return some(_whole_list(session, "list", {"sortType": "changeRate"}, "no"))
 
 
 def themes(session: Session) -> pa.Table:
@@ -154,6 +158,7 @@ def themes(session: Session) -> pa.Table:
     query = {"marketType": "ALL", "orderType": "marketSum"}
     members = all_of(known, lambda theme: _whole_list(session, f"{theme}/stocklist", query, "itemcode"))
     pairs = {(known[theme]["name"], row["itemcode"]) for theme, rows in members.items() for row in rows}
+    # A count can be stale, and a theme empty, so only the total is held to it.
     promised = sum(integer(row["totalCnt"]) for row in known.values())
     if not pairs or len(pairs) < COMPLETE_SHARE * promised:
         raise SourceError(f"only {len(pairs):,} of {promised:,} theme members")

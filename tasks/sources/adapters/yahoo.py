@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
+from http.cookiejar import CookieJar
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -18,6 +19,8 @@ NIGHT_FUTURES = frozenset({"ES=F", "NQ=F"})
 """Their unfinished bar is the news, so it is kept, as provisional."""
 _SUFFIXES = {"KOSPI": "KS", "KOSDAQ": "KQ"}
 _DAY = timedelta(days=1)
+_COOKIES = CookieJar()
+"""yfinance keeps its crumb for the life of the process, and the crumb is void without its cookie."""
 # The later of two names for a column wins.
 _STATEMENT_LINES = {
     "quarterlyTotalRevenue": "revenue_krw",
@@ -53,9 +56,13 @@ def _connect(session: Session) -> Any:
     class Mannered(requests.Session):  # type: ignore[type-arg]
         def request(self, method: Any, url: str, **options: Any) -> Any:  # type: ignore[override]
             send: Any = super().request
-            reply: Any = web.send(
-                YAHOO, url, lambda seconds: send(method, web.address(url), **options | {"timeout": seconds})
-            )
+            try:
+                reply = web.send(
+                    YAHOO, url, lambda seconds: send(method, web.address(url), **options | {"timeout": seconds})
+                )
+            except SourceError as failure:
+                # yfinance does without a cookie that it cannot reach, as behind an ad blocker. A block stays a block.
+                raise failure if "/finance/" in url else ConnectionError(str(failure)) from None
             if reply.status_code == 200 and "/finance/" in url:
                 data_only(reply.content)
             return reply
@@ -64,7 +71,7 @@ def _connect(session: Session) -> Any:
     yfinance.set_tz_cache_location(str(session.home.cache / "yfinance"))
     # It remembers answers for the life of the process, and a scheduler's life is long.
     yfinance.data.YfData.cache_get.cache_clear()
-    return Mannered(impersonate="chrome", curl_options={CurlOpt.MAXFILESIZE: MAX_BYTES})
+    return Mannered(impersonate="chrome", cookies=_COOKIES, curl_options={CurlOpt.MAXFILESIZE: MAX_BYTES})
 
 
 def _connection(session: Session) -> Any:

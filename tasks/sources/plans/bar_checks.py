@@ -4,8 +4,9 @@ Files and lists often carry no date, or the wrong one. But a day's base prices a
 so a stale copy disagrees with the day before it, and an intraday or evening copy with the day after.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
+from itertools import accumulate
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -18,7 +19,8 @@ from warehouse.panel import COMPLETE_SHARE
 
 Days = Mapping[date, pa.Table]
 _AGREEING_SHARE = 0.9
-_NEIGHBOURS = 5
+_DAILY_FADE = 0.999
+"""No market gains or loses its listings faster than this."""
 
 
 def agreeing_share(earlier: pa.Table, later: pa.Table) -> float:
@@ -32,19 +34,19 @@ def follows(earlier: pa.Table, later: pa.Table) -> bool:
     return agreeing_share(earlier, later) >= _AGREEING_SHARE
 
 
+def _fading_maximum(counts: Iterable[int]) -> list[float]:
+    return list(accumulate(map(float, counts), lambda before, count: max(before * _DAILY_FADE, count)))
+
+
 def fractions(days: Days) -> dict[date, str]:
-    """The days that hold only part of a market, measured against the nearest days."""
-    order = sorted(days)
-    counts = [
-        {each["values"]: each["counts"] for each in pc.value_counts(days[day]["market"]).to_pylist()} for day in order
-    ]
-    found = {}
-    for position, day in enumerate(order):
-        nearby = counts[max(position - _NEIGHBOURS, 0) : position + _NEIGHBOURS + 1]
-        for market in MARKETS:
-            count, usual = counts[position].get(market, 0), max(each.get(market, 0) for each in nearby)
+    """The days that hold only part of a market, measured against the fullest days on either side."""
+    order, found = sorted(days), {}
+    for market in MARKETS:
+        counts = [pc.sum(pc.equal(days[day]["market"], market)).as_py() or 0 for day in order]
+        usual_counts = map(max, _fading_maximum(counts), reversed(_fading_maximum(reversed(counts))))
+        for day, count, usual in zip(order, counts, usual_counts, strict=True):
             if not count or count < COMPLETE_SHARE * usual:
-                found[day] = f"half a market: {count:,} {market} stocks" + (f" of about {usual:,}" if usual else "")
+                found[day] = f"half a market: {count:,} {market} stocks" + (f" of about {usual:,.0f}" if usual else "")
     return found
 
 

@@ -29,12 +29,16 @@ class _Progress:
     def __init__(self, session: Session, days: list[date]) -> None:
         self.session, self.days = session, days
         shift = session.calendar.shift
-        stored = split_by_day(session.held(BARS, shift(days[0], -1), shift(days[-1], 1)))
-        partial_days = fractions(stored)
-        self.held = {day: rows for day, rows in stored.items() if day not in partial_days}
-        provisional = {day for day, rows in self.held.items() if pc.any(rows["provisional"]).as_py()}
-        self.unconfirmed = provisional | recent_days(session)
-        self.provisional = provisional
+        self.held: dict[date, pa.Table] = {}
+        self._hold(split_by_day(session.held(BARS, shift(days[0], -1), shift(days[-1], 1))))
+        self.provisional = {day for day, rows in self.held.items() if pc.any(rows["provisional"]).as_py()}
+        self.unconfirmed = self.provisional | recent_days(session)
+
+    def _hold(self, more: dict[date, pa.Table]) -> None:
+        """A full day can show that those held before it were only part of the market."""
+        self.held |= more
+        for day in fractions(self.held) if more else ():
+            del self.held[day]
 
     @property
     def missing(self) -> list[date]:
@@ -51,12 +55,12 @@ class _Progress:
             return checked(fetch(session, asked), self.held, session.calendar)
 
         delivered = ask(self.session.hurried(share), BARS, Source(service, fetch_checked), days)
-        self.held |= delivered
+        self._hold(delivered)
         self.unconfirmed -= delivered.keys()
         self.provisional -= delivered.keys()
 
 
-def _stocks(quotes: list[Quote] | None, held: dict[date, pa.Table]) -> dict[str, daum.Stock]:
+def stocks_by_value(quotes: list[Quote] | None, held: dict[date, pa.Table]) -> dict[str, daum.Stock]:
     rows = [quote._asdict() for quote in quotes or ()]
     if not rows and held:
         rows = held[max(held)].to_pylist()
@@ -86,7 +90,7 @@ def bars(session: Session, first: date, last: date) -> list[Gap]:
 
     progress.ask(FDR_CACHE, fdr_cache.bars, progress.missing, share=0.25)
     if progress.missing:
-        progress.ask(DAUM, partial(daum.bars, _stocks(quotes, progress.held)), progress.missing, share=1)
+        progress.ask(DAUM, partial(daum.bars, stocks_by_value(quotes, progress.held)), progress.missing, share=1)
     if progress.missing:
         return [gap(session, BARS, span_of(progress.missing), held_to=max(progress.held, default=None))]
     return []

@@ -31,7 +31,8 @@ def filings(session: Session, first: date, last: date) -> list[Gap]:
     if not missing and session.fetched_within(JUST_NOW, FILINGS):
         return []
     # The day before a hole, like the last day held, may have been fetched before its evening's filings.
-    since = max((day for day in filed if day < min(missing, default=date.max)), default=days[0])
+    first_hole = min(missing, default=date.max)
+    since = max((day for day in filed if day < first_hole), default=days[0])
     known = set(held["receipt_no"].to_pylist())
     source = as_a_whole(DART, lambda session: dart_filings.filings(session, since, last, known))
     return (

@@ -40,9 +40,9 @@ def gap(
     session: Session, table: Table, what: str = "", subjects: Iterable[str] = ("",), held_to: date | None = None
 ) -> Gap:
     """`held_to` is the last day that the lake has, which may have come from an import."""
-    times = [each.fetched_at for subject in subjects for each in session.successes(table, subject)]
+    times = [each[-1].fetched_at for subject in subjects if (each := session.successes(table, subject))]
     if times:
-        last_good = f"마지막 정상 수집 {max(times).astimezone(SEOUL):%Y-%m-%d %H:%M}"
+        last_good = f"마지막 정상 수집 {min(times).astimezone(SEOUL):%Y-%m-%d %H:%M}"
     else:
         last_good = f"마지막 자료 {held_to}" if held_to else "정상 수집 기록 없음"
     return Gap(table=table.name, text=f"{KOREAN[table.name]} 수집 실패{f': {what}' if what else ''} ({last_good})")

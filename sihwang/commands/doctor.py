@@ -1,0 +1,28 @@
+"""`sihwang doctor`."""
+
+from dataclasses import asdict
+
+import typer
+
+from schemas.home import Home
+from sihwang.terminal import JsonFlag, OfflineFlag, now, print_json, print_table, say, working
+
+app = typer.Typer()
+
+
+@app.command()
+def doctor(offline: OfflineFlag = False, as_json: JsonFlag = False) -> None:
+    """Check the settings, the home, each source and the model. Offline, check what is stored instead."""
+    from tasks.doctor.examination import examine
+
+    with working("Checking"):
+        checks = examine(Home.locate(), now, offline=offline)
+    failed = [check.name for check in checks if check.status == "fail"]
+    if as_json:
+        print_json({"ok": not failed, "checks": [asdict(check) for check in checks]})
+    else:
+        rows = [(check.name, check.status, check.detail, check.advice) for check in checks]
+        print_table(("check", "status", "found", "what to do"), rows)
+        say(f"{len(failed)} of {len(checks)} checks failed." if failed else "No check failed.")
+    if failed:
+        raise typer.Exit(1)

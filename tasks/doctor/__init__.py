@@ -1,0 +1,1 @@
+"""What `sihwang doctor` checks."""

@@ -1,0 +1,123 @@
+"""Everything that a run depends on, checked in turn: settings, home, sources, stored data and the model."""
+
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date
+from functools import partial
+
+from schemas.calendar import SEOUL
+from schemas.errors import SihwangError
+from schemas.facts import Sheet
+from schemas.home import Home
+from schemas.settings import Settings, load_keys, load_settings
+from schemas.tables import TABLES
+from schemas.tables.declaration import Table
+from schemas.tables.korea import BARS
+from tasks.agents.analyst import Analyst
+from tasks.agents.job import Answer, Job, Prose
+from tasks.doctor import agreement, probes
+from tasks.doctor.check import Check
+from tasks.sources.session import Clock, Session
+from warehouse import fetches
+from warehouse.batches import batches
+from warehouse.files import check_format
+
+_LEAST_FREE_BYTES = 500_000_000
+_DEADLINE_SECONDS = 90
+_USUAL_AGE_DAYS = {"themes": 6, "cot": 10, "global_prices": 2, "financials": 110, "insider_trades": 60, "news": 2}
+"""In trading days. Any other table may be one behind."""
+
+
+class Greeting(Answer):
+    sentence: Prose
+
+
+def _home(home: Home) -> Check:
+    try:
+        check_format(home)
+        home.root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=home.root).close()
+    except (SihwangError, OSError) as error:
+        return Check("home", "fail", str(error), "Set SIHWANG_HOME to a folder that this release can write to.")
+    free = shutil.disk_usage(home.root).free
+    detail = f"{home.root}, {free / 1e9:.1f} GB free"
+    return (
+        Check("home", "ok", detail) if free >= _LEAST_FREE_BYTES else Check("home", "warn", detail, "Free some space.")
+    )
+
+
+def _last_day(home: Home, table: Table) -> date | None:
+    return max((batch.last for batch in batches(home, table)), default=None)
+
+
+def _stored(session: Session, table: Table) -> Check:
+    name, last = f"stored: {table.name}", _last_day(session.home, table)
+    advice = "Run a slot while online, or import the table."
+    if last is None:
+        return Check(name, "warn", "nothing", advice) if table is BARS else Check(name, "off", "nothing")
+    behind = session.calendar.days_since(last, session.last_published(BARS))
+    if behind <= _USUAL_AGE_DAYS.get(table.name, 1):
+        return Check(name, "ok", f"up to {last}")
+    return Check(name, "warn", f"up to {last}, {behind} trading days behind", advice)
+
+
+def _last_failures(session: Session) -> list[Check]:
+    """Sources whose latest fetch of a table failed, in the past two weeks."""
+    recent = fetches.read(session.home, session.calendar.shift(session.today, -10))
+    latest = {(each.source, each.table_name): each for each in recent}
+    return [
+        Check(
+            f"{each.source}: {each.table_name}",
+            "warn",
+            f"failed at {each.fetched_at.astimezone(SEOUL):%Y-%m-%d %H:%M} in Seoul: {each.cause}",
+            "Run doctor while online.",
+        )
+        for each in latest.values()
+        if not each.ok
+    ]
+
+
+def _model(session: Session, settings: Settings) -> Check:
+    if not settings.llm.model:
+        return Check("model", "off", "none is set, so the rule analyst answers", "Set llm.model to use one.")
+    job = Job("doctor", "doctor", Sheet(), Greeting, by_rule=lambda: Greeting(sentence=""))
+    with Analyst(settings.llm, session.keys, session.home.cache / "doctor") as analyst:
+        [outcome] = analyst.answer_all([job], fresh=True)
+    last = outcome.attempts[-1]
+    if outcome.author == "model":
+        return Check("model", "ok", f"{analyst.name} answered in {last.seconds:.1f} s")
+    if analyst.trouble:
+        return Check(
+            "model", "fail", analyst.trouble, "Until then the rule analyst stands in, and no stock can be a GO."
+        )
+    return Check("model", "fail", "; ".join(last.failures), "Try another llm.output_mode, or another model.")
+
+
+def examine(home: Home, clock: Clock, *, offline: bool) -> list[Check]:
+    try:
+        settings, keys = load_settings(home), load_keys(home)
+        sources = settings.sources.model_copy(
+            update={"deadline_seconds": min(settings.sources.deadline_seconds, _DEADLINE_SECONDS)}
+        )
+        settings = settings.model_copy(update={"sources": sources})
+        session = Session.open(home, settings, keys, settings.calendar.build(), clock)
+    except SihwangError as error:
+        return [Check("settings", "fail", str(error), "Correct it, and run doctor again."), _home(home)]
+    session = replace(session, offline=offline or session.offline)
+    written = str(home.settings_file) if home.settings_file.exists() else "defaults and the environment"
+    checks = [Check("settings", "ok", written), _home(home)]
+    if checks[-1].status == "fail":
+        return checks
+    if session.offline:
+        checks += [_stored(session, table) for table in TABLES.values()] + _last_failures(session)
+        checks += [agreement.stored_closes(session, _last_day(home, BARS)), agreement.stored_calendar(session)]
+        return [*checks, _model(session, settings)]
+    work = [partial(probes.run, session, probe) for probe in probes.PROBES]
+    work += [partial(check, session) for check in (agreement.closes_between_sources, agreement.calendar)]
+    with ThreadPoolExecutor(len(work)) as pool:
+        try:
+            return [*checks, *pool.map(lambda check: check(), work), _model(session, settings)]
+        finally:
+            session.web.abandon()

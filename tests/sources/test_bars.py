@@ -1,0 +1,111 @@
+"""The order of the sources of bars, and that the close is always the official one."""
+
+import pytest
+
+from schemas.calendar import in_seoul
+from schemas.tables.korea import BARS
+from tasks.ingest.conform import conform
+from tasks.sources.plans import snapshots
+from tasks.sources.plans.bars import bars
+from tasks.sources.session import Session
+from tests.sources.helpers import YESTERDAY, assert_holds_what_was_served, causes, served_rows
+from tests.support.providers import Providers, keys
+from tests.support.providers_data import CALENDAR
+from tests.support.providers_market import CODES, DAY
+from warehouse import lake
+
+
+def sources_of(session, day):
+    return set(session.held(BARS, day, day)["source"].to_pylist())
+
+
+@pytest.mark.parametrize(
+    ("keyed", "down", "source"),
+    [
+        (["kis"], [], "kis"),
+        (["kis"], ["kis"], "daum"),
+        ([], ["daum"], "fdr_cache"),
+        ([], ["naver"], "fdr_cache"),
+        ([], ["naver", "fdr_cache"], "daum"),
+    ],
+)
+def test_in_the_after_market_each_route_stores_the_official_close(
+    used_home, providers, connect, tables, keyed, down, source
+):
+    providers.now, providers.faults = in_seoul(DAY, 18), dict.fromkeys(down, "broken")
+    session = connect(*keyed)
+    assert bars(session, DAY, DAY) == []
+    assert sources_of(session, DAY) == {source}
+    assert_holds_what_was_served(session, tables, "bars", DAY)
+
+
+def test_naver_alone_is_refused_after_four_unless_the_checkpoint_kept_the_closes(used_home, providers, connect, tables):
+    alone = {"disabled": ("daum", "fdr_cache")}
+    session = connect(**alone)
+    assert bars(session, DAY, DAY) and "after-market" in causes(session, "naver")
+    providers.now = in_seoul(DAY, 15, 46)
+    assert snapshots.checkpoint(connect(), DAY, "15:45") == []
+    providers.now = in_seoul(DAY, 16, 5)
+    assert bars(connect(**alone), DAY, DAY) == []
+    assert_holds_what_was_served(session, tables, "bars", DAY)
+
+
+def test_a_gap_is_filled_stock_by_stock_with_the_next_days_base_as_the_close(used_home, providers, connect, tables):
+    last = CALENDAR.shift(DAY, 4)
+    providers.now, providers.faults = in_seoul(last, 16, 5), {"marcap": "broken", "fdr_cache": "empty"}
+    session = connect(day=last)
+    assert bars(session, last, last) == []
+    assert len(providers.asked("daum.days")) == len(CODES)
+    assert_holds_what_was_served(session, tables, "bars", DAY, last)
+
+
+def test_final_rows_replace_provisional_ones_and_an_earlier_cutoff_still_sees_the_old(used_home, providers, connect):
+    bars(connect(), DAY, DAY)
+    providers.now = in_seoul(CALENDAR.shift(DAY, 2), 7)
+    session = connect()
+    assert bars(session, DAY, DAY) == []
+    earlier = session.lake().history.as_of(in_seoul(DAY, 16, 30)).table(BARS, DAY, DAY)
+    assert set(earlier["provisional"].to_pylist()) == {True}
+    assert set(session.held(BARS, DAY, DAY)["provisional"].to_pylist()) == {False}
+
+
+def test_during_the_day_nothing_of_that_day_is_stored(used_home, providers, connect):
+    providers.now = in_seoul(DAY, 14)
+    session = connect()
+    assert bars(session, DAY, DAY) == []
+    assert not len(session.held(BARS, DAY)) and not providers.counts()["naver"]
+
+
+def test_a_slow_first_source_leaves_time_for_the_next(used_home, providers, connect):
+    providers.now, providers.faults = in_seoul(CALENDAR.shift(DAY, 2), 9), {"krx": "slow"}
+    session = connect("krx", deadline_seconds=3)
+    assert bars(session, DAY, DAY) == []
+    assert sources_of(session, DAY) == {"marcap"} and "out of time" in causes(session, "krx")
+
+
+def test_a_day_that_no_source_has_costs_daum_only_a_few_requests(used_home, tables):
+    without = tables | {"bars": tables["bars"][tables["bars"]["date"] != DAY]}
+    with Providers(without, in_seoul(CALENDAR.shift(DAY, 1), 12)) as providers:
+        session = Session.open(used_home, providers.settings(), keys(), CALENDAR, providers.clock)
+        assert bars(session, DAY, DAY)
+        assert len(providers.asked("daum.days")) == 3
+
+
+def test_one_bad_day_is_quarantined_and_fetched_elsewhere_while_the_rest_are_kept(home, tables):
+    frame, bad_day = tables["bars"].copy(), CALENDAR.shift(DAY, -100)
+    frame.loc[(frame["date"] == bad_day) & (frame["code"] == CODES[0]), "listed_shares"] = 0
+    with Providers(tables | {"bars": frame}, in_seoul(DAY, 23)) as providers:
+        session = Session.open(home, providers.settings(disabled=("fdr_cache",)), keys(), CALENDAR, providers.clock)
+        assert bars(session, YESTERDAY, YESTERDAY) == []
+    assert "listed_shares must be at least 1" in causes(session, "marcap") and list(home.quarantine.glob("*.txt"))
+    assert sources_of(session, bad_day) == {"daum"} and sources_of(session, YESTERDAY) == {"marcap"}
+
+
+def test_a_history_of_half_the_stocks_is_found_out_by_the_first_whole_day_and_filled(home, tables, providers, connect):
+    half = tables["bars"][tables["bars"]["code"].isin(CODES[::2])]
+    rows = conform(BARS, served_rows({"bars": half}, "bars", YESTERDAY))
+    lake.append(home, BARS, rows, source="import", fetched_at=in_seoul(DAY), calendar=CALENDAR)
+    session = connect(disabled=("marcap", "fdr_cache"))
+    [gap] = bars(session, DAY, DAY)
+    assert "중 21일" in gap.text
+    assert_holds_what_was_served(session, tables, "bars", CALENDAR.shift(DAY, -20))

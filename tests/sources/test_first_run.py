@@ -1,0 +1,128 @@
+"""Whole runs through the flow, on an empty home."""
+
+import logging
+from datetime import timedelta
+
+import pytest
+from prefect import flow
+
+from flows.ingest import Ingestion
+from schemas.calendar import in_seoul
+from schemas.errors import UsageError
+from schemas.slots import Slot
+from schemas.tables import TABLES
+from schemas.tables.korea import BARS, COMPANIES, FILINGS, NEWS, THEMES
+from tasks.sources.plans.gaps import KOREAN
+from tests.sources.helpers import YESTERDAY, as_set, assert_holds_what_was_served, lake_files, served_rows
+from tests.support.prefect import prefect_url, running_prefect  # noqa: F401
+from tests.support.providers import keys
+from tests.support.providers_data import CALENDAR, KEY
+from tests.support.providers_market import CODES, DAY, POOL
+from warehouse import fetches
+from warehouse.readers import query
+
+pytestmark = pytest.mark.usefixtures("prefect_url")
+
+
+@pytest.fixture
+def run(home, providers):
+    def run(*keyed, slot=Slot.POST_MARKET, days=(DAY, DAY), settings=None):
+        ingestion = Ingestion(home, settings or providers.settings(), keys(*keyed), CALENDAR, providers.clock)
+        providers.requests.clear()
+        gaps = flow(name="test")(lambda: ingestion.market(slot, *days) + ingestion.stocks(slot, *days, POOL))()
+        return ingestion.session, gaps
+
+    return run
+
+
+def test_with_no_key_a_first_run_stores_the_market_and_later_runs_ask_only_for_what_moved(run, tables, providers, home):
+    session, gaps = run()
+    assert [gap.text for gap in gaps] == ["공시 미수집 (DART_API_KEY 없음)"]
+    start = CALENDAR.shift(DAY, -270)
+    for name in ("bars", "indices", "market_flows"):
+        assert_holds_what_was_served(session, tables, name, start)
+    for name in ("futures_basis", "program_trading"):
+        assert_holds_what_was_served(session, tables, name, CALENDAR.shift(DAY, -59))
+    assert_holds_what_was_served(
+        session,
+        tables,
+        "global_prices",
+        CALENDAR.shift(DAY, -260),
+        CALENDAR.shift(DAY, -2),
+        ["date", "symbol", "close"],
+    )
+    assert_holds_what_was_served(session, tables, "cot", last=DAY - timedelta(days=9))
+    for table in (THEMES, COMPANIES):
+        columns = table.column_names[1:]
+        assert as_set(session.held(table, DAY), columns) == as_set(served_rows(tables, table.name), columns)
+    bars = session.held(BARS)
+    assert set(bars.filter(bars["provisional"])["date"].to_pylist()) == {YESTERDAY, DAY}
+    assert set(session.held(TABLES["stock_flows"])["code"].to_pylist()) == set(POOL)
+    assert fetches.looked_for(home, NEWS, DAY, DAY, providers.now) == set(POOL)
+    assert not fetches.looked_for(home, NEWS, DAY, DAY, providers.now - timedelta(seconds=1))
+
+    stored = lake_files(home)
+    providers.now += timedelta(minutes=5)
+    run()
+    assert not providers.requests and lake_files(home) == stored
+
+    tomorrow = CALENDAR.shift(DAY, 1)
+    providers.now = in_seoul(tomorrow, 7)
+    session, gaps = run(slot=Slot.MORNING, days=(tomorrow, tomorrow))
+    assert [gap.table for gap in gaps] == ["filings"]
+    assert not providers.asked("naver.theme_list") and not providers.asked("daum.days")
+    bars = session.held(BARS)
+    assert set(bars.filter(bars["provisional"])["date"].to_pylist()) == {DAY}
+    assert_holds_what_was_served(
+        session, tables, "global_prices", CALENDAR.shift(DAY, -260), YESTERDAY, ["date", "symbol", "close"]
+    )
+
+
+def test_keyed_sources_are_preferred_and_their_keys_reach_no_file_or_log(run, tables, providers, home, caplog):
+    caplog.set_level(logging.DEBUG, "httpx")
+    providers.faults["dart.insider_trades"] = providers.faults["fred.api"] = "error"
+    session, gaps = run("dart", "krx", "kis", "fred")
+    assert [gap.table for gap in gaps] == ["insider_trades"]
+    assert_holds_what_was_served(session, tables, "bars", CALENDAR.shift(DAY, -270))
+    assert set(session.held(BARS)["source"].to_pylist()) == {"krx", "kis"}
+    columns = ["code", "receipt_no", "filed_on", "title", "kind"]
+    assert_holds_what_was_served(session, tables, "filings", CALENDAR.shift(DAY, -60), columns=columns)
+    assert set(session.held(FILINGS)["size_pct"].drop_null().to_pylist()) == {12.5, 8.12}
+    assert len(providers.asked("kis.token")) == 1
+    assert KEY not in caplog.text + repr(fetches.read(home)) + repr(gaps)
+    assert not [path for path in home.root.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+    failed = query(home, "SELECT DISTINCT source, table_name FROM fetches WHERE NOT ok ORDER BY 1")
+    assert [tuple(row.values()) for row in failed] == [("dart", "insider_trades"), ("fred", "global_prices")]
+
+
+def test_a_backfill_fetches_history_before_its_first_day_and_nothing_live(run, tables, providers):
+    first, last = CALENDAR.shift(DAY, -10), CALENDAR.shift(DAY, -6)
+    session, _ = run(days=(first, last))
+    assert_holds_what_was_served(session, tables, "bars", last=last)
+    assert not len(session.held(BARS, CALENDAR.shift(last, 1))) and not providers.counts()["daum"]
+    assert f"before:{last + timedelta(days=2)}" in providers.asked("google_news.search")[0].query["q"]
+    assert set(session.held(NEWS)["code"].to_pylist()) <= {CODES[0]}
+
+
+def test_when_every_source_hangs_the_run_ends_and_names_every_gap(run, providers):
+    providers.faults = dict.fromkeys(("marcap", "fdr_cache", "naver", "daum", "yahoo", "fred", "cftc"), "slow")
+    providers.faults |= {"google_news": "trickle", "dart": "trickle"}
+    _, gaps = run("dart", settings=providers.settings(deadline_seconds=1))
+    assert {gap.table for gap in gaps} == KOREAN.keys() - {"checkpoints", "stock_flows"}
+
+
+def test_offline_nothing_is_contacted(run, providers):
+    _, gaps = run("dart", settings=providers.settings().model_copy(update={"offline": True}))
+    assert gaps == [] and not providers.requests
+
+
+def test_a_checkpoint_holds_every_stock_and_both_indices(used_home, providers, tables):
+    providers.now = in_seoul(DAY, 10, 31)
+    ingestion = Ingestion(used_home, providers.settings(), keys(), CALENDAR, providers.clock)
+    assert flow(name="test")(lambda: ingestion.checkpoint(DAY, "10:30"))() == []
+    rows = {row["symbol"]: row for row in ingestion.session.held(TABLES["checkpoints"]).to_pylist()}
+    [bar] = [row for row in served_rows(tables, "bars", DAY, DAY).to_pylist() if row["code"] == CODES[0]]
+    assert rows.keys() == {*CODES, "KOSPI", "KOSDAQ"}
+    assert (rows[CODES[0]]["price"], rows[CODES[0]]["base_price"]) == (bar["open"], bar["base_price"])
+    with pytest.raises(UsageError, match="no checkpoint"):
+        ingestion.checkpoint(DAY, "11:00")

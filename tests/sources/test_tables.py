@@ -1,0 +1,183 @@
+"""What each of the smaller tables takes from its sources."""
+
+from datetime import date, timedelta
+
+import pytest
+
+from schemas.calendar import in_seoul
+from schemas.tables.abroad import GLOBAL_PRICES
+from schemas.tables.korea import CHECKPOINTS, COMPANIES, FILINGS, FINANCIALS, MARKET_FLOWS, NEWS, STOCK_FLOWS
+from tasks.sources.adapters.dart_filings import kind_of
+from tasks.sources.plans import abroad, daily, filings, snapshots, stocks
+from tasks.sources.prices import fetch_hourly_bars, store_daily_prices
+from tasks.sources.web import SourceError
+from tests.sources.helpers import YESTERDAY, as_set, assert_holds_what_was_served, causes, served_rows
+from tests.support.providers_data import CALENDAR
+from tests.support.providers_market import CODES, DAY, NAMES, POOL, SEPARATE
+
+TOMORROW = CALENDAR.shift(DAY, 1)
+ONE = {CODES[0]: NAMES[CODES[0]]}
+
+
+@pytest.mark.parametrize(
+    ("title", "kind"),
+    [
+        ("단일판매ㆍ공급계약체결", "contract"),
+        ("단일판매ㆍ공급계약체결(자회사의 주요경영사항)", "contract"),
+        ("[기재정정]단일판매ㆍ공급계약체결", "other"),
+        ("단일판매ㆍ공급계약해지", "contract_cancelled"),
+        ("투자판단관련주요경영사항 (기술이전 계약 체결)", "contract"),
+        ("주요사항보고서(유상증자결정)", "dilution"),
+        ("[첨부추가]주요사항보고서(전환사채권발행결정)", "dilution"),
+        ("주요사항보고서(신주인수권부사채권발행결정)", "dilution"),
+        ("주요사항보고서(유무상증자결정)", "dilution"),
+        ("주요사항보고서(무상증자결정)", "other"),
+        ("유상증자결정(종속회사의주요경영사항)", "other"),
+        ("기타주요경영사항 (유상증자 결정 철회)", "other"),
+        ("주요사항보고서(자기주식취득결정)", "buyback"),
+        ("주요사항보고서(자기주식취득신탁계약해지결정)", "other"),
+        ("연결재무제표기준영업(잠정)실적(공정공시)", "earnings"),
+        ("횡령ㆍ배임혐의발생", "embezzlement"),
+        ("조회공시요구(풍문또는보도) (횡령ㆍ배임 혐의설)", "other"),
+        ("불성실공시법인지정 (공시번복)", "unfaithful_disclosure"),
+        ("불성실공시법인지정예고", "other"),
+        ("불성실공시법인미지정 (지정유예)", "other"),
+        ("반기검토의견부적정또는의견거절", "audit_opinion"),
+        ("감사보고서제출", "other"),
+        ("투자판단관련주요경영사항 (신약 품목허가 승인)", "approval"),
+        ("투자판단관련주요경영사항 (신약 품목허가 신청)", "other"),
+        ("투자판단관련주요경영사항 (품목허가 취소)", "other"),
+        ("기타경영사항(자율공시) (국책과제 선정)", "policy"),
+        ("기타경영사항(자율공시) (양해각서 체결)", "mou"),
+    ],
+)
+def test_a_filings_kind_follows_its_title(title, kind):
+    assert kind_of(title) == kind
+
+
+def test_filings_resume_from_the_last_day_held_and_size_nothing_twice(providers, connect, tables):
+    assert filings.filings(connect("dart"), DAY, DAY) == []
+    providers.now = in_seoul(TOMORROW, 20)
+    providers.requests.clear()
+    session = connect("dart", day=TOMORROW)
+    assert filings.filings(session, TOMORROW, TOMORROW) == []
+    assert {request.query["bgn_de"] for _, request in providers.requests} == {"20261022"}
+    assert_holds_what_was_served(session, tables, "filings", DAY, TOMORROW, ["receipt_no"])
+    assert session.held(FILINGS)["size_pct"].drop_null().to_pylist().count(12.5) == 1
+
+
+def test_dart_statements_are_single_quarters_on_the_companys_one_basis(used_home, providers, connect, tables):
+    session = connect("dart")
+    assert stocks.statements(session, DAY, DAY, POOL) == stocks.insider_trades(session, POOL) == []
+    served = served_rows(tables, "financials", first=date(2023, 12, 31))
+    expected = {row for row in as_set(served, FINANCIALS.column_names) if row[0] in POOL}
+    assert as_set(session.held(FINANCIALS), FINANCIALS.column_names) == expected and len(expected) == 33
+    assert_holds_what_was_served(session, tables, "insider_trades")
+    providers.requests.clear()
+    stocks.statements(connect("dart"), DAY, DAY, ONE)
+    assert {request.query["reprt_code"] for request in providers.asked("dart.statements")} == {"11014"}
+
+
+def test_yahoo_neither_overwrites_a_filed_quarter_nor_joins_a_separate_series(used_home, providers, connect):
+    providers.now = in_seoul(date(2026, 7, 1))
+    stocks.statements(connect("dart"), DAY, DAY, POOL)
+    providers.now, providers.faults = in_seoul(DAY, 16), {"dart": "broken"}
+    session = connect("dart")
+    [gap] = stocks.statements(session, DAY, DAY, POOL)
+    from_yahoo = [row for row in session.held(FINANCIALS).to_pylist() if row["source"] == "yahoo"]
+    assert {(row["code"], row["period_end"], row["filed_on"]) for row in from_yahoo} == {
+        (code, date(2026, 6, 30), None) for code in POOL if code != SEPARATE
+    }
+    assert NAMES[SEPARATE] in gap.text
+
+
+def test_the_days_flows_are_provisional_until_the_after_market_ends(used_home, providers, connect):
+    def provisional_days(hour):
+        providers.now = in_seoul(DAY, hour, 30)
+        session = connect("kis")
+        assert stocks.flows(session, YESTERDAY, DAY, ONE) == daily.series(daily.SERIES[1], session, DAY, DAY) == []
+        session.record()
+        return [
+            {row["date"] for row in session.held(table).to_pylist() if row["provisional"]}
+            for table in (STOCK_FLOWS, MARKET_FLOWS)
+        ]
+
+    assert provisional_days(16) == [{DAY}, {DAY}]
+    assert provisional_days(20) == [set(), set()]
+    assert not providers.asked("naver.stock_flows")
+
+
+@pytest.mark.parametrize("down", ["naver", "google_news"])
+def test_only_headlines_that_name_the_stock_are_kept_as_they_were_written(providers, connect, down):
+    providers.faults[down] = "blocked"
+    session = connect()
+    assert stocks.news(session, DAY, DAY, ONE) == []
+    rows = session.held(NEWS).sort_by("published_at").to_pylist()
+    assert len(rows) == 6 and rows[-1]["title"] == f"{NAMES[CODES[0]]}, <2026-10-22> R&D 수주 - 단독"
+    assert (rows[-1]["published_at"], rows[-1]["publisher"]) == (in_seoul(DAY, 10, 5), "가상일보")
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "company"),
+    [
+        ("005935", "삼성전자우", "삼성전자"),
+        ("005387", "현대차2우B", "현대차"),
+        ("006980", "대우", "대우"),
+        ("00104K", "CJ4우(전환)", "CJ"),
+    ],
+)
+def test_news_of_a_preferred_share_is_its_companys(code, name, company):
+    assert stocks.company_name(code, name) == company
+
+
+def test_an_unfinished_bar_is_stored_only_for_night_futures_and_then_corrected(providers, connect, tables):
+    def stored():
+        session = connect()
+        assert store_daily_prices(session, ["^GSPC", "ES=F", "GC=F"], YESTERDAY, DAY) == []
+        return {row["symbol"]: row["provisional"] for row in session.held(GLOBAL_PRICES, DAY).to_pylist()}
+
+    providers.now = in_seoul(DAY, 23, 30)
+    assert stored() == {"ES=F": True}
+    providers.now = in_seoul(TOMORROW, 7)
+    assert stored() == {"^GSPC": False, "ES=F": False, "GC=F": False}
+    assert as_set(connect().held(GLOBAL_PRICES), ["date", "symbol", "close"]) <= as_set(
+        served_rows(tables, "global_prices"), ["date", "symbol", "close"]
+    )
+
+
+def test_a_series_whose_stand_in_arrived_is_no_gap(providers, connect):
+    providers.faults["fred"] = "html"
+    [gap] = abroad.global_prices(connect(), DAY, DAY)
+    assert gap.text == "해외 시세 수집 실패: BAMLH0A0HYM2, DGS2 (정상 수집 기록 없음)"
+
+
+def test_hourly_bars_leave_out_the_hour_in_progress_and_an_unknown_symbol_is_named(providers, connect):
+    providers.now = in_seoul(TOMORROW, 0, 45)
+    bars = fetch_hourly_bars(connect(), ["SMH"], DAY, DAY)
+    assert [bar.starts_at for bar in bars] == [in_seoul(DAY, 22, 30), in_seoul(DAY, 23, 30)]
+    with pytest.raises(SourceError, match="NOPE"):
+        fetch_hourly_bars(connect(), ["NOPE"], DAY, DAY)
+
+
+def test_industries_are_carried_over_when_their_source_is_down(used_home, providers, connect, tables):
+    providers.faults["fdr_cache"] = "html"
+    session = connect()
+    assert snapshots.companies(session) == [] and causes(session, "fdr_cache")
+    columns = COMPANIES.column_names[1:]
+    assert as_set(session.held(COMPANIES, DAY), columns) == as_set(served_rows(tables, "companies"), columns)
+
+
+@pytest.mark.parametrize(
+    ("name", "hour", "minute"), [("10:30", 13, 0), ("15:20", 15, 31), ("15:45", 16, 0), ("15:20", 15, 0)]
+)
+def test_a_checkpoint_at_the_wrong_time_is_a_gap(providers, connect, name, hour, minute):
+    providers.now = in_seoul(DAY, hour, minute)
+    session = connect()
+    assert snapshots.checkpoint(session, DAY, name) and not len(session.held(CHECKPOINTS)) and not providers.requests
+
+
+def test_cot_is_asked_for_once_a_week(providers, connect):
+    for days, requests in ((0, 1), (1, 1), (4, 2)):
+        providers.now, day = in_seoul(DAY + timedelta(days=days), 7), DAY + timedelta(days=days)
+        assert abroad.cot(connect(), day, day) == []
+        assert len(providers.requests) == requests
