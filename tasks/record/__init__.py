@@ -1,0 +1,1 @@
+"""The desk's own track record, and the reviews built on it. Start at `summary.track_record`."""
