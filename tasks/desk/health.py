@@ -72,7 +72,10 @@ def _market_gaps(market: Market, slot: Slot) -> Iterator[Gap]:
 
 
 def find_gaps(desk: Desk) -> list[Gap]:
-    gaps = [*desk.inputs.source_gaps, *_market_gaps(desk.market, desk.slot)]
+    gaps = list(desk.inputs.source_gaps)
+    # A source's own gap already says why a one-series table is behind.
+    explained = {gap.table for gap in gaps} - {"bars", "global_prices", "themes", "companies"}
+    gaps += [gap for gap in _market_gaps(desk.market, desk.slot) if gap.table not in explained]
     lacking = {DOMAIN_NAMES[domain]: len(desk.stocks) - len(answers) for domain, answers in desk.answers.items()}
     if counts := ", ".join(f"{name} {count}" for name, count in lacking.items() if count):
         gaps.append(Gap(table="agents", text=f"분석한 {len(desk.stocks)}종목 중 자료가 없는 종목 수: {counts}"))

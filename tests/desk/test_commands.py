@@ -2,10 +2,10 @@
 
 import json
 import shutil
-import time
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
-import httpx
 import pytest
 
 from schemas.home import Home
@@ -17,18 +17,17 @@ from warehouse import readers
 UNITS = ["1", "2", "3", "4", "5", "6", "7", "7.5", "8", "9"]
 
 
-def task_runs(url, day, expected):
-    """The server records them a moment after they end."""
-    wanted = {"flow_runs": {"name": {"any_": [str(day)]}}, "flows": {"name": {"any_": ["post-market"]}}}
-    for _ in range(100):
-        runs = httpx.post(f"{url}/task_runs/filter", json=wanted, trust_env=False).json()
-        if sum(run["state_type"] == "COMPLETED" for run in runs) >= expected:
-            break
-        time.sleep(0.2)
-    return {run["name"]: run for run in runs}
+def task_runs(home):
+    """As the command's private server recorded them, in the order in which they started."""
+    [database] = (home.root / "prefect").glob("*.db")
+    with closing(sqlite3.connect(database)) as connection:
+        rows = connection.execute(
+            "SELECT name, task_inputs FROM task_run WHERE state_type = 'COMPLETED' ORDER BY start_time"
+        )
+        return {name: json.loads(inputs) for name, inputs in rows}
 
 
-def test_run_publishes_a_report_through_a_dag_of_named_tasks(market_home, market, prefect_url, tmp_path):
+def test_run_publishes_a_report_through_a_dag_of_named_tasks(market_home, market, tmp_path):
     day = market.days[-9]
     (tmp_path / "tasks.py").write_text("raise SystemExit('not ours')", encoding="utf-8")
     summary = sihwang("run", "post-market", "--date", day, "--offline", "--json")
@@ -44,10 +43,10 @@ def test_run_publishes_a_report_through_a_dag_of_named_tasks(market_home, market
         code: stock["verdict"]["verdict"] for code, stock in view["stocks"].items()
     }
 
-    tasks = task_runs(prefect_url, day, 18)
+    tasks = task_runs(market_home)
     assert {f"unit {unit}" for unit in UNITS} | {"features", "chart agent", "synthesis", "assembly"} <= tasks.keys()
-    assert len(tasks["synthesis"]["task_inputs"]["wait_for"]) == 5
-    assert max(tasks.values(), key=lambda run: run["start_time"])["name"] == "assembly"
+    assert len(tasks["synthesis"]["wait_for"]) == 5
+    assert list(tasks)[-1] == "assembly"
 
 
 def test_a_backfill_equals_the_same_days_run_one_by_one_and_resumes(market_home, market, prefect_url, tmp_path):

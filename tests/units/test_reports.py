@@ -14,6 +14,7 @@ from schemas.facts import plain
 from schemas.home import Home
 from schemas.slots import Slot
 from schemas.tables import korea
+from schemas.tracking import VerdictChange
 from schemas.verdicts import RANK
 from tasks.demo.home import furnish
 from tasks.report.markdown import as_text
@@ -38,6 +39,12 @@ def stored(home, market, **changes):
     return home
 
 
+_LOWERED = VerdictChange(code="000010", name="가", before="GO", after="WAIT", reason="악재")
+RARE_FACTS = {
+    "names_sectors_without_data": lambda facts: replace(facts, unknown=["XLK"]),
+    "gives_a_reason_for_each_downgrade": lambda facts: replace(facts, verdict_changes=[_LOWERED]),
+    "gives_a_reason_for_each_drop": lambda facts: replace(facts, by_standing={"추적 중단": [_LOWERED]}),
+}
 CRITERIA = [(slot, unit, each) for slot, units in UNITS.items() for unit in units for each in unit.criteria]
 
 
@@ -54,8 +61,8 @@ def test_each_criterion_holds_on_real_output_and_fails_on_damaged_output(edition
             giants = "".join(f"\n| {name} |" for name in getattr(written.facts, "unchanged_giants", ()))
             damaged = [replace(draft, markdown=markdown) for markdown in ("", extra, f"## 1. x{giants}")]
             failed = failed or not all(map(criterion, damaged))
-    needs_facts_that_the_market_lacks = ("names_sectors_without_data", "gives_a_reason_for_each_downgrade")
-    assert failed or criterion.__name__ in needs_facts_that_the_market_lacks
+    if not failed:
+        assert not criterion(Draft(RARE_FACTS[criterion.__name__](written.facts), {}, ""))
 
 
 def test_the_users_holdings_lead_the_header_and_are_always_analysed(editions, market):

@@ -1,0 +1,107 @@
+"""Every speed goal, in one run: python -m benchmarks.speed MARKET_FOLDER [PART...]
+
+MARKET_FOLDER holds the whole market in the import format, through 2026-05-29.
+"""
+
+import json
+import sys
+import time
+from datetime import date
+from math import ceil
+from pathlib import Path
+
+from benchmarks import luck_line, wide_pandas
+from benchmarks.harness import Bench, bench, middle
+from schemas.calendar import Calendar
+from schemas.slots import Slot
+from tests.support.model_server import ModelServer
+
+LAST_DAY = date(2026, 5, 29)
+DAYS = ("2026-05-13", "2026-05-14", "2026-05-15")
+CONCURRENCY = 32
+ROUNDS_AFTER_SYNTHESIS = 2
+"""UNITs 3, 5 and 7 at once, then UNIT 9."""
+
+
+def slots(run: Bench, imported: Path) -> None:
+    home = run.copy(imported, "slots")
+    timed = [[run.sihwang(home, f"run {slot} --date {day}") for slot in Slot] for day in DAYS]
+    for slot, runs in zip(Slot, zip(*timed, strict=True), strict=True):
+        run.row_in_t(f"{slot}, server running", middle(list(runs)), 4)
+    run.row("A slot's peak memory", max(each.peak_gb for runs in timed for each in runs), 1.5, "GB")
+    alone = [run.sihwang(home, f"run post-market --date {day}", server=False) for day in (DAYS[0], *DAYS)]
+    run.row_in_t("post-market, no server running, used home", middle(alone[1:]), 8)
+    run.row_in_t(
+        "Re-run of one unit",
+        middle([run.sihwang(home, f"rerun post-market --date {day} --unit 3") for day in DAYS]),
+        2.5,
+    )
+
+
+def model(run: Bench, imported: Path) -> None:
+    command = f"run post-market --date {DAYS[1]} --json"
+    without = middle([run.sihwang(run.copy(imported, f"rule {n}"), command) for n in range(3)])
+    home = run.copy(imported, "model")
+    with ModelServer(delay=1) as server:
+        variables = {
+            "SIHWANG_LLM__MODEL": "m",
+            "SIHWANG_LLM__CONCURRENCY": str(CONCURRENCY),
+            "OPENAI_BASE_URL": server.url,
+        }
+        timed = run.sihwang(home, command, **variables)
+        again = json.loads(run.sihwang(home, command, **variables).output)
+    stocks = sum(json.loads(timed.output)["verdicts"].values())
+    agents = sum("score" in each.schema["properties"] for each in server.requests)
+    floor = ceil(agents / CONCURRENCY) + ROUNDS_AFTER_SYNTHESIS
+    detail = f"{timed.seconds:.1f} s, {stocks} stocks, {len(server.requests)} calls"
+    run.row("post-market, 1 s model, a stock", timed.seconds / stocks, 0.6, "s", detail)
+    run.row(
+        "What the model adds, over its floor", (timed.seconds - without.seconds) / floor, 1.3, "x", f"floor {floor} s"
+    )
+    run.row("Requests per stock", sum(each.characters for each in server.requests) / stocks / 1000, 15, "k characters")
+    run.row("The same day again", again["calls"], 0, "calls")
+
+
+def backfill(run: Bench, imported: Path) -> None:
+    for days in (25, 250):
+        home, first = run.copy(imported, f"backfill {days}"), Calendar().shift(LAST_DAY, 1 - days)
+        timed = run.sihwang(home, f"backfill {first} {LAST_DAY} --hindsight-themes")
+        run.row_in_t(f"Backfill of {days} days, three slots, a day", timed, 0.25, per=days)
+    run.row("That backfill's peak memory", timed.peak_gb, 3, "GB")
+    stock = json.loads(run.sihwang(home, "sql --json", "SELECT code FROM verdicts LIMIT 1").output)[0]["code"]
+    for command, *more in (
+        ["--help"],
+        ["status"],
+        ["why", stock],
+        ["sql", "SELECT verdict, count(*) FROM verdicts GROUP BY 1"],
+    ):
+        run.row_in_t(
+            f"`{command}`, on those 250 days", middle([run.sihwang(home, command, *more) for _ in range(5)]), 1 / 3
+        )
+    for command in ("report", "report --html", f"analyze {stock}", "score", "review weekly", "review monthly"):
+        run.row_in_t(f"`{command.replace(stock, 'CODE')}`, on those 250 days", run.sihwang(home, command), None)
+
+
+def in_process(run: Bench, imported: Path) -> None:
+    started = time.perf_counter()
+    luck_line.hourly(122)
+    run.row("Luck line, 20,000 players, 122 days of hours", (time.perf_counter() - started) / run.t_seconds, 0.5, "T")
+    root = str(Path(__file__).parents[1])
+    timed = run.python("-c", "from benchmarks.luck_line import hourly; hourly(122)", PYTHONPATH=root)
+    run.row("Its process's peak memory", timed.peak_gb, 0.5, "GB")
+    ours, theirs = wide_pandas.compare(imported, LAST_DAY)
+    run.row(
+        "Features of 500 days, over wide pandas' time", ours / theirs, 0.5, "x", f"{ours:.2f} s against {theirs:.2f} s"
+    )
+
+
+PARTS = {part.__name__: part for part in (slots, model, backfill, in_process)}
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= PARTS.keys():
+        raise SystemExit(f"{__doc__}The parts are: {', '.join(PARTS)}.")
+    with bench() as ready:
+        market = ready.folder / "imported"
+        ready.row_in_t("Import of the market", ready.sihwang(market, "import", Path(sys.argv[1]).resolve()), 10)
+        for name in sys.argv[2:] or PARTS:
+            PARTS[name](ready, market)
