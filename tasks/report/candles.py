@@ -13,8 +13,8 @@ from warehouse.panel import Flags, Floats
 
 SHOWN_DAYS = 60
 # Coordinates are whole numbers, ten to a pixel of a phone.
-WIDTH, PLOT_WIDTH, STEP = 3600, 2700, 45
-PRICE_TOP, PRICE_BOTTOM, VOLUME_BOTTOM, FLOW_MIDDLE, FLOW_REACH, HEIGHT = 80, 1650, 1930, 2330, 210, 2720
+WIDTH, PLOT_WIDTH, STEP = 3600, 2820, 47
+PRICE_TOP, PRICE_BOTTOM, VOLUME_BOTTOM, FLOW_MIDDLE, FLOW_REACH, HEIGHT = 170, 1750, 2030, 2430, 210, 2820
 VOLUME_HEIGHT, PROFILE_WIDTH, LINE_HEIGHT = 230, 800, 125
 
 
@@ -61,12 +61,11 @@ def _price_pane(prices: Prices, levels: Sequence[Level], x: Floats) -> Iterator[
         return np.asarray(np.clip(PRICE_TOP + (top + margin - price) * scale, PRICE_TOP, PRICE_BOTTOM))
 
     edges, volume = volume_profile(series)
-    if volume.max() > 0:
-        heights, widths = y(edges[:-1]) - y(edges[1:]), PROFILE_WIDTH * volume / volume.max()
+    heights = y(edges[:-1]) - y(edges[1:])
+    if longest := volume[heights > 0].max(initial=0):
+        parts = y(edges[1:]), PROFILE_WIDTH * volume / longest, heights * 0.9
         for style, chosen in (("profile", volume < volume.max()), ("poc", volume == volume.max())):
-            chosen &= heights > 0
-            parts = y(edges[1:]), widths, heights * 0.9
-            yield _path(style, "M0 %dh%dv%dH0", *(each[chosen] for each in parts))
+            yield _path(style, "M0 %dh%dv%dH0", *(each[chosen & (heights > 0)] for each in parts))
     if len(series.close) > 20:
         mean = np.convolve(series.close, np.full(20, 0.05), "valid")[shown]
         yield _path("mean", "L%d %d", x[-len(mean) :], y(mean)).replace('"L', '"M')
@@ -81,8 +80,7 @@ def _price_pane(prices: Prices, levels: Sequence[Level], x: Floats) -> Iterator[
         start = PLOT_WIDTH if level.kind == "close" else 0
         yield f'<path class="level {level.kind}" d="M{start} {line:.0f}H{PLOT_WIDTH}L{PLOT_WIDTH + 50} {at:.0f}"/>'
         yield _text(level.kind, PLOT_WIDTH + 60, at + 35, f"{level.label} {level.price:,.0f}")
-    for price, name, at in ((high.max(), "고", PRICE_TOP + 70), (low.min(), "저", PRICE_BOTTOM - 30)):
-        yield _text("note", 10, at, f"{name} {price:,.0f}")
+    yield _text("note", 10, PRICE_TOP - 60, f"{len(x)}일 고가 {high.max():,.0f} · 저가 {low.min():,.0f}")
 
 
 def _flow_pane(prices: Prices, x: Floats) -> Iterator[str]:
@@ -96,10 +94,10 @@ def _flow_pane(prices: Prices, x: Floats) -> Iterator[str]:
     middle = np.full(len(x), float(FLOW_MIDDLE))
     for shift, (style, net) in zip((-9, 9), flows.items(), strict=True):
         yield _bars(f"flow {style}", known, x + shift, middle, -FLOW_REACH * net / reach)
-    last = prices.series.days[-len(x) :][np.flatnonzero(known)[-1]]
-    yield _text("note", 10, FLOW_MIDDLE - FLOW_REACH - 40, f"순매수 ({last:%m-%d}까지)")
-    yield _text("foreign", 1050, FLOW_MIDDLE - FLOW_REACH - 40, "■ 외인")
-    yield _text("institution", 1450, FLOW_MIDDLE - FLOW_REACH - 40, "■ 기관")
+    first, last = (prices.series.days[at - len(x)] for at in np.flatnonzero(known)[[0, -1]])
+    yield _text("note", 10, FLOW_MIDDLE - FLOW_REACH - 40, f"순매수 {first:%m-%d}~{last:%m-%d}")
+    yield _text("foreign", 1100, FLOW_MIDDLE - FLOW_REACH - 40, "■ 외인")
+    yield _text("institution", 1500, FLOW_MIDDLE - FLOW_REACH - 40, "■ 기관")
     for sign in (1, -1):
         yield _text("note", PLOT_WIDTH + 60, FLOW_MIDDLE + 35 - sign * FLOW_REACH, show(sign * reach, Measure.NET_KRW))
 

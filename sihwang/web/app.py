@@ -1,0 +1,61 @@
+"""The viewer's application: its pages, its files, and what an error looks like."""
+
+from collections.abc import Callable
+from datetime import datetime
+from importlib.resources import files
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+
+from schemas.errors import SihwangError, UsageError
+from schemas.home import Home
+from sihwang.web.guard import Guard
+from sihwang.web.pages import arena, limit_ups, reports, runs, stocks, themes
+from sihwang.web.rendering import FOLDER, problem
+from sihwang.web.reruns import Reruns
+from sihwang.web.shelf import Shelf
+from tasks.report.html import style_sheet
+from warehouse.lookups import NotFoundError
+
+_PAGES = (reports, stocks, themes, limit_ups, arena, runs)
+
+
+def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return problem(error.status_code, "없는 화면입니다." if error.detail == "Not Found" else error.detail)
+    if isinstance(error, RequestValidationError):
+        return problem(400, f"주소의 {error.errors()[0]['loc'][-1]} 값이 올바르지 않습니다.")
+    return problem(
+        404 if isinstance(error, NotFoundError) else 400 if isinstance(error, UsageError) else 500, str(error)
+    )
+
+
+def build_app(home: Home, clock: Callable[[], datetime], *, token: str = "") -> FastAPI:
+    app = FastAPI(openapi_url=None)
+    app.state.shelf, app.state.reruns = Shelf(home, clock), Reruns(home)
+    app.middleware("http")(Guard(token))
+    for kind in (HTTPException, RequestValidationError, SihwangError):
+        app.add_exception_handler(kind, _explain)
+    for page in _PAGES:
+        app.include_router(page.router)
+
+    @app.get("/static/report.css")
+    def report_style() -> Response:
+        return Response(style_sheet(), media_type="text/css")
+
+    @app.get("/static/plotly.js")
+    def plotly() -> Response:
+        # Its address holds the version, so a browser may keep it.
+        path, headers = files("plotly") / "package_data" / "plotly.min.js", {"Cache-Control": "max-age=31536000"}
+        return FileResponse(str(path), media_type="text/javascript", headers=headers)
+
+    @app.get("/static/plots.js")
+    def plots() -> Response:
+        # The type is named because Windows' registry may call .js plain text, which `nosniff` then refuses.
+        return FileResponse(FOLDER / "static" / "plots.js", media_type="text/javascript")
+
+    app.mount("/static", StaticFiles(directory=FOLDER / "static"))
+    return app

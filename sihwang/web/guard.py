@@ -1,0 +1,82 @@
+"""Who may ask, and what a browser may do with the answer."""
+
+import hmac
+import re
+from collections.abc import Awaitable, Callable
+from urllib.parse import parse_qs
+
+from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
+
+from sihwang.web.rendering import problem, render
+
+COOKIE = "sihwang_web"
+COOKIE_SECONDS = 30 * 24 * 3600
+MAX_FORM_BYTES = 4096
+_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+HEADERS = {
+    # plotly.js styles what it draws inline. No script is inline, and nothing loads from elsewhere.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def _comes_from_our_page(request: Request) -> bool:
+    """A browser sets these headers itself, and no page can. Over plain HTTP off loopback it sends only Origin."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site == "same-origin"
+    host = request.headers.get("host")
+    return request.headers.get("origin") in (f"http://{host}", f"https://{host}")
+
+
+def _same(given: str, secret: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), secret.encode(errors="replace"))
+
+
+class Guard:
+    """Without a token only loopback names are served, so that no other site can point its own name at us."""
+
+    def __init__(self, token: str) -> None:
+        self._token = token
+        self._pass = hmac.new(token.encode(errors="replace"), COOKIE.encode(), "sha256").hexdigest()
+
+    async def _sign_in(self, request: Request) -> Response:
+        length = request.headers.get("content-length", "")
+        if not length.isdecimal() or len(length) > 9 or int(length) > MAX_FORM_BYTES:
+            return problem(413, "요청이 너무 큽니다.")
+        given = parse_qs((await request.body()).decode(errors="replace")).get("token", [""])[0]
+        if not _same(given.strip(), self._token):
+            return render("sign_in", status=401, wrong=True)
+        response = RedirectResponse("/", 303)
+        secure = request.url.scheme == "https"
+        response.set_cookie(COOKIE, self._pass, COOKIE_SECONDS, httponly=True, samesite="lax", secure=secure)
+        return response
+
+    async def _own_answer(self, request: Request) -> Response | None:
+        """None lets the request through."""
+        path = request.scope["path"]
+        if not self._token and not _LOOPBACK_HOST.fullmatch(request.headers.get("host", "")):
+            return Response(
+                "Open it as 127.0.0.1 or localhost. Any other name needs --token.", 400, media_type="text/plain"
+            )
+        if request.method not in ("GET", "HEAD") and not _comes_from_our_page(request):
+            return problem(403, "이 뷰어의 화면에서 보낸 요청만 받습니다.")
+        if not self._token or path.startswith("/static/"):
+            return None
+        if (request.method, path) == ("POST", "/sign-in"):
+            return await self._sign_in(request)
+        cookie, bearer = request.cookies.get(COOKIE, ""), request.headers.get("authorization", "")
+        if _same(cookie, self._pass) or _same(bearer, f"Bearer {self._token}"):
+            return None
+        return render("sign_in", status=401, wrong=False)
+
+    async def __call__(self, request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
+        response = await self._own_answer(request) or await answer(request)
+        response.headers.update(HEADERS)
+        response.headers.setdefault("Cache-Control", "private, no-cache")
+        return response

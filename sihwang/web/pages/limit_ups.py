@@ -1,0 +1,55 @@
+"""One day's limit-ups, and what became of the earlier ones."""
+
+from datetime import date
+from typing import Any
+
+from fastapi import APIRouter, Response
+
+from schemas.rules import DEFAULT
+from sihwang.web.pages.reports import empty_home
+from sihwang.web.pages.themes import DayQuery, closing_runs
+from sihwang.web.rendering import render
+from sihwang.web.shelf import OnShelf, Shelf, neighbours
+from tasks.desk.limit_up_axes import AXES
+from tasks.features.indicators import compute_indicators
+from tasks.features.limit_ups import FOLLOWED_DAYS, HORIZONS, LimitUpBoard, LimitUpSurveyor
+from tasks.features.membership import build_membership
+from warehouse.as_of import History
+from warehouse.views import literal
+
+router = APIRouter()
+LOOKBACK_DAYS = FOLLOWED_DAYS + 27
+"""Telling a limit-up from liquidation trading takes a week of earlier bars, and from a listing 20 days more."""
+
+
+def _board(shelf: Shelf, run: dict[str, Any]) -> LimitUpBoard:
+    """Follow-ups need bars alone: neither themes nor the rule set bear on them."""
+    day: date = run["date"]
+    view = History(shelf.home, shelf.calendar, run["batch"]).as_of(run["cutoff"])
+    panel = view.panel(shelf.calendar.shift(day, -LOOKBACK_DAYS), day)
+    no_themes = build_membership(None, {}, DEFAULT.themes)
+    return LimitUpSurveyor(panel, compute_indicators(panel), no_themes, DEFAULT.limit_ups).board(panel.row_of[day])
+
+
+@router.get("/limit-ups")
+def limit_ups(shelf: OnShelf, day: DayQuery = None) -> Response:
+    if not (runs := closing_runs(shelf, day)):
+        return empty_home(shelf, "/limit-ups")
+    day = day or max(runs)
+    since = shelf.calendar.shift(day, -LOOKBACK_DAYS)
+    rows = shelf.query(f"FROM limit_ups WHERE date BETWEEN {literal(since)} AND {literal(day)} ORDER BY value_krw DESC")
+    return render(
+        "limit_ups",
+        day=day,
+        run=runs[day],
+        links=[each and f"/limit-ups?date={each}" for each in neighbours(list(runs), day)],
+        today=[row for row in rows if row["date"] == day],
+        grades={(row["code"], row["date"]): row["grade"] for row in rows},
+        board=shelf.keep(
+            ("limit-ups", day), (runs[day]["digest"], runs[day]["batch"]), lambda: _board(shelf, runs[day])
+        ),
+        axes=AXES,
+        horizons=HORIZONS,
+        headings=[f">D+{days}" for days in HORIZONS],
+        followed_days=FOLLOWED_DAYS,
+    )

@@ -1,0 +1,132 @@
+"""Runs: their state and cost, each one's DAG, the health of the data, and the re-run button."""
+
+from datetime import date
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi.responses import RedirectResponse
+
+from schemas.agents import DOMAIN_NAMES
+from schemas.requests import Redo
+from schemas.slots import Slot
+from schemas.tables import TABLES
+from schemas.tables.declaration import CODE_PATTERN
+from sihwang.web import graph
+from sihwang.web.rendering import render
+from sihwang.web.shelf import OnShelf, Shelf
+from tasks.desk.mending import check_redo
+from tasks.units.unit import SYNTHESIS
+from warehouse.batches import batches
+from warehouse.lookups import matching
+from warehouse.status import Rows, mending_commands
+
+router = APIRouter()
+PER_PAGE = 30
+_SPENT = "count(*) AS calls, sum(input_tokens + output_tokens) AS tokens, sum(cost_usd) AS cost_usd"
+_SOURCES = """
+    SELECT source, table_name, max(fetched_at) FILTER (ok) AS last_good, max(fetched_at) AS last_asked,
+        arg_max(ok, fetched_at) AS ok, arg_max(cause, fetched_at) AS cause
+    FROM fetches GROUP BY ALL ORDER BY ok, source, table_name
+"""
+
+
+@router.get("/runs")
+def runs(shelf: OnShelf, page: Annotated[int, Query(ge=1, le=100_000)] = 1) -> Response:
+    every = shelf.runs()
+    spent = shelf.query(f"SELECT date, slot, {_SPENT} FROM llm_calls GROUP BY ALL")
+    return render(
+        "runs",
+        runs=every[::-1][(page - 1) * PER_PAGE : page * PER_PAGE],
+        links=[page * PER_PAGE < len(every) and f"/runs?page={page + 1}", page > 1 and f"/runs?page={page - 1}"],
+        troubled=[run for run in reversed(every) if run["status"] != "OK" or run["error"]][:PER_PAGE],
+        commands=mending_commands(every)[-PER_PAGE:],
+        spent={(row["date"], row["slot"]): row for row in spent},
+        tables={
+            name: max((each.last for each in batches(shelf.home, table)), default=None)
+            for name, table in TABLES.items()
+        },
+        sources=shelf.query(_SOURCES),
+    )
+
+
+def _find(shelf: Shelf, day: date, slot: Slot) -> dict[str, Any]:
+    for run in shelf.runs():
+        if (run["date"], run["slot"]) == (day, slot):
+            return run
+    raise HTTPException(404, f"{day} {slot.korean} 실행은 없습니다.")
+
+
+def _agent_step(domain: str, title: str, answers: Rows) -> dict[str, Any]:
+    authors = {row["author"] for row in answers}
+    return {
+        "id": domain,
+        "label": title,
+        "title": f"{title} 에이전트 ({len(answers)}종목)",
+        "needs": [],
+        "status": "PARTIAL" if "fallback" in authors else "OK" if answers else "SKIP",
+        "author": next((each for each in ("fallback", "model", "rule") if each in authors), "code"),
+        "attempts": max((row["attempts"] for row in answers), default=0),
+        "failures": [f"{row['code']}, {failure}" for row in answers for failure in row["failures"]],
+    }
+
+
+@router.get("/runs/{day}/{slot}")
+def run(request: Request, shelf: OnShelf, day: date, slot: Slot) -> Response:
+    current = _find(shelf, day, slot)
+    both, same = matching(date=day, slot=slot), matching(date=day, slot=slot, revision=current["revision"] or 0)
+    [found] = shelf.query(
+        f"""
+        SELECT (SELECT list(u) FROM (SELECT * EXCLUDE (answer) FROM all_units WHERE {same}) u) AS units,
+            (SELECT list(a) FROM (SELECT * EXCLUDE (result) FROM all_agent_results WHERE {same}) a) AS agents,
+            (SELECT list(c) FROM (SELECT job, {_SPENT} FROM llm_calls WHERE {both} GROUP BY job) c) AS spent
+        """
+    )
+    units, answers, spent = (found[name] or [] for name in ("units", "agents", "spent"))
+    agents = [
+        _agent_step(domain, title, [row for row in answers if row["domain"] == domain])
+        for domain, title in DOMAIN_NAMES.items()
+    ]
+    synthesis = {
+        "id": SYNTHESIS,
+        "label": "종합 판정",
+        "title": "종합 판정",
+        "needs": list(DOMAIN_NAMES),
+        "status": "OK",
+    }
+    steps = [*agents, *(row | {"label": row["id"], "title": f"{row['id']}. {row['title']}"} for row in units)]
+    nodes: Rows = [*steps, synthesis] if units else []
+    return render(
+        "run",
+        run=current,
+        steps=steps if units else [],
+        nodes=nodes,
+        layout=graph.lay_out({each["id"]: each["needs"] for each in nodes}),
+        graph=graph,
+        spent={row["job"]: row for row in spent},
+        revisions=[row for row in shelf.revisions() if (row["date"], row["slot"]) == (day, slot)],
+        running=request.app.state.reruns.running,
+    )
+
+
+@router.post("/runs/{day}/{slot}/rerun")
+def start_rerun(
+    request: Request,
+    shelf: OnShelf,
+    day: date,
+    slot: Slot,
+    unit: Annotated[str | None, Query(min_length=1, max_length=20)] = None,
+    code: Annotated[str | None, Query(pattern=CODE_PATTERN)] = None,
+) -> Response:
+    check_redo(slot, Redo(unit=unit, code=code, failed=unit is None))
+    if _find(shelf, day, slot)["revision"] is None:
+        raise HTTPException(409, f"발행된 판이 없어 다시 돌릴 수 없습니다. sihwang run {slot} --date {day}")
+    if not (rerun := request.app.state.reruns.start(day, slot, unit, code)):
+        raise HTTPException(409, "다른 재실행이 진행 중입니다. 끝난 뒤에 다시 누르세요.")
+    return RedirectResponse(f"/reruns/{rerun.id}", 303)
+
+
+@router.get("/reruns/{rerun_id}")
+def rerun(request: Request, rerun_id: str) -> Response:
+    if not (found := request.app.state.reruns.find(rerun_id)):
+        raise HTTPException(404, "이 뷰어가 시작한 재실행이 아닙니다. 결과는 실행 화면에 있습니다.")
+    return render("rerun", it=found, running=found.running)

@@ -1,0 +1,142 @@
+"""Finding a stock, and its page."""
+
+import json
+import unicodedata
+from dataclasses import dataclass
+from datetime import date
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi.responses import RedirectResponse
+
+from schemas.agents import DOMAIN_NAMES
+from schemas.slots import Slot
+from schemas.verdicts import RANK
+from sihwang.web.pages.reports import empty_home
+from sihwang.web.rendering import render
+from sihwang.web.shelf import OnShelf, Shelf
+from sihwang.web.stock_plot import stock_plot
+from tasks.features.levels import PROFILE_DAYS
+from tasks.report.candles import SHOWN_DAYS, Level
+from tasks.report.plates import verdict_levels, verdict_of
+from tasks.report.prices import Prices, read_prices
+from warehouse import readers
+from warehouse.lookups import SLOT_ORDER, matching
+from warehouse.status import Rows
+
+router = APIRouter()
+SPANS_DAYS = (SHOWN_DAYS, PROFILE_DAYS, 250)
+MATCHES_SHOWN = 50
+
+
+@dataclass(frozen=True)
+class Listed:
+    code: str
+    name: str
+    last_day: date
+    letters: str
+
+
+def _letters(text: str) -> str:
+    """Hangul as its letters, so that a half-typed syllable or one wrong vowel still comes near."""
+    return "".join(unicodedata.normalize("NFKD", text).casefold().split())
+
+
+def _listed(shelf: Shelf) -> dict[str, Listed]:
+    """Every stock that ever had a bar, the most traded first."""
+
+    def read() -> dict[str, Listed]:
+        columns = "code, arg_max(name, date) AS name, max(date) AS last_day"
+        sql = f"SELECT {columns} FROM bars GROUP BY code ORDER BY last_day DESC, arg_max(value_krw, date) DESC, code"
+        return {row["code"]: Listed(**row, letters=_letters(row["name"])) for row in readers.query(shelf.home, sql)}
+
+    return shelf.keep("stocks", shelf.lake_state(), read)
+
+
+def _histories(shelf: Shelf) -> dict[str, Rows]:
+    """Each stock's verdicts, the latest first. One reading serves every stock's page."""
+
+    def read() -> dict[str, Rows]:
+        columns = "code, date, slot, revision, live, verdict, size, weighted_score, close, fired"
+        found: dict[str, Rows] = {}
+        for row in readers.query(shelf.home, f"SELECT {columns} FROM verdicts ORDER BY date DESC, {SLOT_ORDER} DESC"):
+            found.setdefault(row["code"], []).append(row)
+        return found
+
+    return shelf.remember("verdicts", read)
+
+
+def _details(shelf: Shelf, entry: dict[str, Any]) -> dict[str, Any]:
+    same = matching(**{name: entry[name] for name in ("date", "slot", "revision", "code")})
+    agents = f"(SELECT list(result) FROM all_agent_results WHERE {same})"
+    return shelf.query(f"SELECT *, {agents} AS agents FROM all_verdicts WHERE {same}")[0]
+
+
+def _restated(levels: list[Level], prices: Prices, priced_on: date) -> list[Level]:
+    """A split since the verdict has moved the bars, so it moves the levels too."""
+    if priced_on not in prices.series.days:
+        return []
+    factor = float(prices.series.restated_by[prices.series.days.index(priced_on)])
+    return [level._replace(price=level.price * factor) for level in levels]
+
+
+@router.get("/stocks")
+def search(shelf: OnShelf, q: Annotated[str, Query(max_length=100)] = "") -> Response:
+    if not (listed := _listed(shelf)):
+        return empty_home(shelf, "/stocks")
+    if not (wanted := _letters(q)):
+        run = next(reversed(shelf.revisions()), None)
+        same = run and matching(**{name: run[name] for name in ("date", "slot", "revision")})
+        rows = shelf.query(f"FROM all_verdicts WHERE {same}") if run else []
+        rows = sorted(rows, key=lambda row: (-RANK[row["verdict"]], -row["weighted_score"], row["code"]))
+        return render("stocks", q="", run=run, judged=[(row, verdict_of(row)) for row in rows])
+    code = wanted.upper().removesuffix(".KS").removesuffix(".KQ").removeprefix("A")
+    found = [each for each in listed.values() if wanted in each.letters or (code and each.code.startswith(code))]
+    exact = [each for each in found if wanted == each.letters or code == each.code]
+    if len(exact or found) == 1:
+        return RedirectResponse(f"/stocks/{(exact or found)[0].code}", 303)
+    by_letters = {} if found else {each.letters: each for each in listed.values()}
+    near = [by_letters[name] for name in get_close_matches(wanted, by_letters, n=5)]
+    return render("stocks", q=q, count=len(found), found=found[:MATCHES_SHOWN] or near)
+
+
+@router.get("/stocks/{code}")
+def stock(
+    shelf: OnShelf,
+    code: str,
+    day: Annotated[date | None, Query(alias="date")] = None,
+    slot: Slot | None = None,
+    days: Annotated[int, Query(ge=5, le=SPANS_DAYS[-1])] = SHOWN_DAYS,
+) -> Response:
+    """With a date, that day's verdict and the bars up to it; else the latest of each."""
+    if not (listed := _listed(shelf).get(code)):
+        raise HTTPException(404, f"저장된 시세에 {code[:20]} 종목이 없습니다.")
+    history = _histories(shelf).get(code, [])
+    entry = next((row for row in history if day in (None, row["date"]) and slot in (None, row["slot"])), None)
+    if day and not entry:
+        raise HTTPException(404, f"{listed.name}에는 {day}의 판정이 없습니다.")
+    priced_on = shelf.calendar.price_day(Slot(entry["slot"]), entry["date"]) if entry else listed.last_day
+    last, length = priced_on if day else listed.last_day, max(days, PROFILE_DAYS)
+    prices = shelf.keep(
+        ("prices", code, last, length),
+        shelf.lake_state(),
+        lambda: read_prices(shelf.view(), [code], last, length).get(code),
+    )
+    row = _details(shelf, entry) if entry else None
+    agents = {each["domain"]: each for each in map(json.loads, (row and row["agents"]) or [])}
+    levels = _restated(verdict_levels(row), prices, priced_on) if row and prices else []
+    return render(
+        "stock",
+        it=listed,
+        series=prices and prices.series,
+        plot=prices and stock_plot(prices, levels, days),
+        spans=SPANS_DAYS,
+        days=days,
+        chosen=f"date={entry['date']}&slot={entry['slot']}&" if entry and day else "",
+        row=row,
+        verdict=row and verdict_of(row),
+        outdated=priced_on < listed.last_day or (entry and entry is not history[0]),
+        agents={domain: agents.get(domain) for domain in DOMAIN_NAMES},
+        history=history,
+    )

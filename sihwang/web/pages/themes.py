@@ -1,0 +1,112 @@
+"""Themes on one day: the map, the ranking, each one's stages, and the rotation graph."""
+
+from datetime import date
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query, Response
+from markupsafe import Markup
+
+from schemas.slots import Slot
+from sihwang.web.pages.reports import empty_home
+from sihwang.web.plots import PALETTE, Trace, axis, figure, label
+from sihwang.web.rendering import render
+from sihwang.web.shelf import OnShelf, Shelf, neighbours
+from tasks.features.rotation import Rotation
+from tasks.report.html import theme_map
+from warehouse.status import Rows
+from warehouse.views import literal
+
+router = APIRouter()
+DayQuery = Annotated[date | None, Query(alias="date")]
+STAGE_DAYS, TAIL_DAYS, LIFECYCLES_SHOWN = 30, 5, 20
+STAGES = ("EMERGING", "ACCELERATING", "LEADING", "RE_ACCELERATING", "COOLING")
+_CORNERS = {"Leading": (1, 1), "Weakening": (1, 0), "Lagging": (0, 0), "Improving": (0, 1)}
+
+
+def closing_runs(shelf: Shelf, day: date | None) -> dict[date, dict[str, Any]]:
+    """Each day's last run after the close, oldest first. `day`, if given, must have one."""
+    runs = {row["date"]: row for row in shelf.revisions() if row["slot"] != Slot.MORNING}
+    if runs and day and day not in runs:
+        raise HTTPException(404, f"{day}에는 장마감이나 저녁 실행이 없습니다.")
+    return runs
+
+
+def _rotation(ranked: Rows, by_day: dict[tuple[str, date], dict[str, Any]], days: list[date]) -> Markup | None:
+    placed = [row for row in ranked if row["rrg_ratio"] is not None]
+    if not placed:
+        return None
+    others = placed[len(PALETTE) :]
+    traces: list[Trace] = [
+        {
+            "type": "scatter",
+            "mode": "markers",
+            "name": "그 밖의 테마",
+            "x": [row["rrg_ratio"] for row in others],
+            "y": [row["rrg_momentum"] for row in others],
+            "hovertext": [label(row["theme"]) for row in others],
+            "hoverinfo": "text+x+y",
+            "marker": {"color": "var(--faint)", "size": 7},
+        }
+    ]
+    for row, colour in zip(placed, PALETTE, strict=False):
+        tail = [each for day in days if (each := by_day.get((row["theme"], day))) and each["rrg_ratio"] is not None]
+        traces.append(
+            {
+                "type": "scatter",
+                "mode": "lines+markers",
+                "name": label(row["theme"]),
+                "x": [each["rrg_ratio"] for each in tail],
+                "y": [each["rrg_momentum"] for each in tail],
+                "hovertext": [label(f"{row['theme']} {each['date']}") for each in tail],
+                "hoverinfo": "text+x+y",
+                "line": {"color": colour, "width": 1.5},
+                "marker": {"size": [4] * (len(tail) - 1) + [12], "opacity": 1, "line": {"width": 0}},
+            }
+        )
+    cross = {"type": "line", "line": {"color": "var(--muted)", "width": 1}}
+    return figure(
+        "테마 순환 그래프",
+        traces,
+        520,
+        xaxis=axis(title={"text": "상대 강도 (KOSPI 대비)"}, hoverformat=".1f"),
+        yaxis=axis(title={"text": "모멘텀"}, hoverformat=".1f"),
+        shapes=[
+            cross | {"x0": 100, "x1": 100, "yref": "paper", "y0": 0, "y1": 1},
+            cross | {"y0": 100, "y1": 100, "xref": "paper", "x0": 0, "x1": 1},
+        ],
+        annotations=[
+            {"text": name, "x": x, "y": y, "xref": "paper", "yref": "paper", "showarrow": False}
+            for name, (x, y) in _CORNERS.items()
+        ],
+    )
+
+
+@router.get("/themes")
+def themes(shelf: OnShelf, day: DayQuery = None) -> Response:
+    if not (runs := closing_runs(shelf, day)):
+        return empty_home(shelf, "/themes")
+    day = day or max(runs)
+    days = [each for each in runs if each <= day][-STAGE_DAYS:]
+    rows = shelf.query(f"FROM theme_ranks WHERE date BETWEEN {literal(days[0])} AND {literal(day)}")
+    by_day = {(row["theme"], row["date"]): row for row in rows}
+    ranked = sorted((row for row in rows if row["date"] == day), key=lambda row: (-row["comp"], row["theme"]))
+    return render(
+        "themes",
+        day=day,
+        run=runs[day],
+        links=[each and f"/themes?date={each}" for each in neighbours(list(runs), day)],
+        ranked=ranked,
+        quadrants={
+            row["theme"]: Rotation(row["rrg_ratio"], row["rrg_momentum"]).quadrant
+            for row in ranked
+            if row["rrg_ratio"] is not None
+        },
+        map=theme_map(ranked),
+        rotation=_rotation(ranked, by_day, days[-TAIL_DAYS:]),
+        days=days,
+        stages=STAGES,
+        lifecycles={
+            row["theme"]: [by_day.get((row["theme"], each), {}).get("lifecycle") for each in days]
+            for row in ranked[:LIFECYCLES_SHOWN]
+        },
+    )

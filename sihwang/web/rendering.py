@@ -1,0 +1,54 @@
+"""Templates to responses. They share the report's filters, and escape every value."""
+
+from datetime import datetime
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment
+
+from schemas.agents import DOMAIN_NAMES
+from schemas.calendar import SEOUL
+from schemas.slots import Slot
+from tasks.report.html import html_environment
+from tasks.report.markdown import korean_date
+
+FOLDER = Path(__file__).parent
+MENU = {
+    "/": "오늘",
+    "/reports": "리포트",
+    "/stocks": "종목",
+    "/themes": "테마",
+    "/limit-ups": "상한가",
+    "/record": "성적",
+    "/funds": "펀드",
+    "/arena": "아레나",
+    "/runs": "실행",
+}
+
+
+def seoul_time(moment: datetime) -> str:
+    return f"{moment.astimezone(SEOUL):%Y-%m-%d %H:%M}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = html_environment(FOLDER / "templates")
+    environment.filters |= {
+        "korean_date": korean_date,
+        "seoul_time": seoul_time,
+        "slot": lambda slot: Slot(slot).korean,
+        "domain": DOMAIN_NAMES.get,
+    }
+    environment.globals |= {"menu": MENU, "slots": list(Slot), "plotly_version": version("plotly")}
+    return environment
+
+
+def render(template: str, /, status: int = 200, **values: Any) -> HTMLResponse:
+    return HTMLResponse(_environment().get_template(f"{template}.html.j2").render(values), status)
+
+
+def problem(status: int, message: str) -> HTMLResponse:
+    return render("problem", status=status, message=message)
