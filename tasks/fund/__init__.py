@@ -1,0 +1,1 @@
+"""Paper funds: a manager, an account and a market, run day by day."""

@@ -1,0 +1,156 @@
+"""One day of a fund: fill yesterday's orders at today's prices, value the account, then decide."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date, datetime
+from statistics import median
+
+import numpy as np
+
+from schemas.errors import MissingBarsError
+from schemas.funds import Decision, FundDay, Order, Position
+from tasks.agents.analyst import Analyst
+from tasks.fund import allocator, committee
+from tasks.fund.account import Account, Offer
+from tasks.fund.bars import Bars
+from tasks.fund.scene import Minutes, Scene, total
+from tasks.fund.venues import Venue, question_of
+from warehouse.as_of import View
+
+MANAGERS = {"committee": committee.decide, "allocator": allocator.decide}
+_CLOSES_KEPT = 3
+"""A split moves them all, and the correction of one bar does not move their median."""
+
+
+def _restatement(seen: Mapping[date, float], bars: Bars) -> float:
+    now = bars.last_closes(len(bars.days))
+    ratios = [now[day] / close for day, close in seen.items() if day in now]
+    ratio = median(ratios) if ratios else 1.0
+    return ratio if abs(ratio - 1) > 1e-6 else 1.0
+
+
+def _restated(order: Order, ratio: float) -> Order:
+    prices = {name: price * ratio for name in ("reference_price", "stop", "target") if (price := getattr(order, name))}
+    return order.model_copy(update=prices | {"shares": order.shares and order.shares / ratio})
+
+
+def _carry_over(
+    before: FundDay | None, venue: Venue, bars: Mapping[str, Bars]
+) -> tuple[Account, list[Order], dict[str, float]]:
+    """Yesterday's account, orders and prices, in today's shares."""
+    if not before:
+        return Account(venue.settings.cash, {}, venue.settings.whole_shares), [], {}
+    account = Account(
+        before.cash, {each.asset: each.quantity for each in before.positions}, venue.settings.whole_shares
+    )
+    ratios = {asset: _restatement(seen, bars[asset]) for asset, seen in before.seen_closes.items() if asset in bars}
+    prices = {each.asset: each.price * ratios.get(each.asset, 1) for each in before.positions}
+    for asset, price in prices.items():
+        if ratios.get(asset, 1) != 1:
+            account.restate(asset, ratios[asset], price)
+    return account, [_restated(each, ratios.get(each.asset, 1)) for each in before.orders], prices
+
+
+def _fill(
+    account: Account,
+    orders: list[Order],
+    trading: Mapping[str, Bars],
+    prices: dict[str, float],
+    venue: Venue,
+    day: date,
+) -> list[str]:
+    """At the open, unless an asset has none: a sale at the close cannot pay for a purchase that morning."""
+    ordered = {each.asset: trading[each.asset] for each in orders if each.asset in trading}
+    at_open = not any(np.isnan(bars.open[-1]) for bars in ordered.values())
+    offers = {
+        asset: Offer(float(bars.open[-1]) if at_open else bars.price, bool(bars.can_buy[-1]), bool(bars.can_sell[-1]))
+        for asset, bars in ordered.items()
+    }
+    fees = venue.fees([day])
+    rates = float(np.max(fees.buy)), float(np.max(fees.sell))
+    account.fill(orders, offers, prices, rates, "open" if at_open else "close")
+    locked = [asset for asset, offer in offers.items() if not (offer.can_buy and offer.can_sell)]
+    return [f"At a price limit all day, so one side could not trade: {', '.join(locked)}"] if locked else []
+
+
+def _positions(account: Account, bars: Mapping[str, Bars], before: FundDay | None) -> list[Position]:
+    earlier = {each.asset: each for each in before.positions} if before else {}
+    return [
+        Position(
+            asset=asset,
+            name=own.name,
+            quantity=quantity,
+            price=own.price,
+            priced_on=own.days[-1],
+            value=quantity * own.price,
+        )
+        if (own := bars.get(asset))
+        else earlier[asset]
+        for asset, quantity in sorted(account.quantities.items())
+    ]
+
+
+def _require_prices(
+    venue: Venue, view: View, day: date, assets: list[str], bars: Mapping[str, Bars], *, is_first: bool
+) -> None:
+    """A day is final, so one whose prices may yet arrive must wait. A hole with prices beyond it is only a gap."""
+    newest = max((own.days[-1] for own in bars.values()), default=None)
+    if newest == day or (not assets and venue.has_nothing_to_price(view, day)):
+        return
+    if is_first or not venue.has_prices_after(day):
+        named = ", ".join(dict.fromkeys(map(question_of, assets))) or "the Korean market"
+        last = f" The last are of {newest}." if newest else ""
+        raise MissingBarsError(f"No prices on {day} for {named}.{last} Import them, or run without --offline.")
+
+
+def run_day(
+    venue: Venue, day: date, past: Sequence[FundDay], analyst: Analyst, clock: Callable[[], datetime]
+) -> tuple[FundDay, list[Decision]]:
+    before, started = past[-1] if past else None, clock()
+    in_time = started < venue.live_until(day)
+    view = venue.history.as_of(started if in_time else venue.cutoff(day))
+    followed = {each.asset for each in before.positions} if before else set()
+    followed |= {each.asset for each in before.orders if each.weight} if before else set()
+    pool = venue.assets(view, day)
+    listed = [*pool, *sorted(followed - {*pool})]
+    payouts = {asset: payout for asset in listed if (payout := venue.payout(view, asset, day)) is not None}
+    assets = [asset for asset in listed if asset not in payouts]
+    bars = {asset: own for asset in assets if (own := venue.bars(view, asset, day))}
+    trading = {asset: own for asset, own in bars.items() if own.trades_on(day)}
+    _require_prices(venue, view, day, assets, bars, is_first=not before)
+
+    account, pending, last_prices = _carry_over(before, venue, bars)
+    minutes = Minutes(analyst, day)
+    # An order's weights divide what the manager saw, so a payout joins the cash only after the fill.
+    minutes.gaps += _fill(account, pending, trading, last_prices, venue, day)
+    for asset, payout in payouts.items():
+        account.settle(asset, payout)
+    positions = _positions(account, bars, before)
+    value = account.cash + sum(each.value for each in positions)
+    if unpriced := dict.fromkeys(question_of(asset) for asset in assets if asset not in trading):
+        minutes.gaps.append(f"No price, so not traded: {', '.join(unpriced)}")
+
+    if trading and value > 0:
+        last_orders = {each.asset: each for each in pending}
+        scene = Scene(day, view, venue, trading, len(assets), account, value, past, last_orders)
+        orders = MANAGERS[venue.settings.manager](scene, minutes)
+    else:
+        orders = [each for each in pending if each.asset not in payouts]
+    watched = {*account.quantities, *(each.asset for each in orders)} & bars.keys()
+    record = FundDay(
+        date=day,
+        value=value,
+        cash=account.cash,
+        live=in_time and clock() < venue.live_until(day),
+        cutoff=view.cutoff,
+        batch=venue.history.batch,
+        positions=positions,
+        trades=account.trades,
+        orders=orders,
+        offered=[asset for asset in pool if asset in trading],
+        failures=minutes.failures,
+        gaps=minutes.gaps,
+        cites=minutes.cites,
+        effort=total(minutes.efforts),
+        seen_closes={asset: bars[asset].last_closes(_CLOSES_KEPT) for asset in sorted(watched)},
+    )
+    return record, minutes.decisions
