@@ -72,7 +72,8 @@ def _with_runs(runs: Sequence[Run]) -> str:
     """Live runs take turns as they were published, and replays as they would have been."""
     in_turn = sorted(runs, key=lambda run: run.published_at_s if run.book == "live" else 0)
     rows = ", ".join(
-        f"({literal(run.date)}, {literal(run.slot)}, {run.revision}, {literal(run.opens_on)}, {run.book == 'live'}, {turn})"
+        f"({literal(run.date)}, {literal(run.slot)}, {run.revision}, {literal(run.opens_on)}, "
+        f"{run.book == 'live'}, {turn})"
         for turn, run in enumerate(in_turn)
     )
     return f"""
@@ -112,11 +113,13 @@ def agent_answers(home: Home, runs: Sequence[Run]) -> pd.DataFrame:
 
 
 def stored_results(home: Home, runs: Sequence[Run]) -> list[dict[str, Any]]:
-    """Each stock-day's results as JSON by domain. A morning's follow those of the verdict that was its ceiling."""
+    """Each stock-day's `analysis`, as JSON. A morning's follows that of the verdict that was its ceiling."""
     return query(
         home,
         f"""{_with_runs(runs)}
-        SELECT stock_day, code, said.name, map_from_entries(list((domain, result))) AS results
+        SELECT stock_day, json_merge_patch(
+            json_object('code', code, 'name', said.name), json_group_object(domain, result::JSON)
+        ) AS analysis
         FROM said JOIN (SELECT opens_on, code, stock_day, slot = 'morning' AS capped FROM traded) USING (opens_on, code)
         JOIN all_agent_results USING (date, slot, revision, code)
         WHERE from_last = 1 OR (capped AND from_last = 2)
@@ -131,7 +134,8 @@ def graded_calls(home: Home, runs: Sequence[Run]) -> pd.DataFrame:
         QUALIFY row_number() OVER (PARTITION BY target_day, id ORDER BY turn DESC) = 1
     ) LEFT JOIN (
         SELECT date AS target_day, id, theme, direction, prediction_live AS live, result, excess_pct, gap_pct
-        FROM all_grades QUALIFY row_number() OVER (PARTITION BY date, id, theme, direction, prediction_live ORDER BY revision DESC) = 1
+        FROM all_grades
+        QUALIFY row_number() OVER (PARTITION BY date, id, theme, direction, prediction_live ORDER BY revision DESC) = 1
     ) USING (target_day, id, theme, direction, live)"""
     columns = (
         "target_day AS opens_on, id, kind, len(codes) AS stocks, if(direction = 'up', 1, -1) AS stance, "
