@@ -1,5 +1,7 @@
 """The `sihwang` command."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -36,6 +38,9 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # Imports and a run's features make many long-lived objects, which the collector would scan again and again.
+    gc.set_threshold(100_000, 20, 50)
+    atexit.register(gc.freeze)
     # A pipe on Windows, or a C locale, would otherwise refuse Korean.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

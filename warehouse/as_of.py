@@ -167,14 +167,20 @@ class View:
         return [subject for subject in self.history._by_subject(table).spans if self.rows(table, subject)]
 
     def table(
-        self, table: Table, first: date = date.min, last: date = date.max, subjects: Collection[str] | None = None
+        self,
+        table: Table,
+        first: date = date.min,
+        last: date = date.max,
+        subjects: Collection[str] | None = None,
+        columns: list[str] | None = None,
     ) -> pa.Table:
         """The latest knowable version of each row, in no order, read afresh from the files that can hold it."""
         home, batch = self.history.home, self.history.batch
         # A correction can move a row out of the range, unless its date is part of its key.
         movable = table.revised == "by_row" and table.dated_by not in table.key
         since, until = (date.min, date.max) if movable else (first, last)
-        rows = lake.read(home, table, batch=batch, first=since, last=until, subjects=subjects)
+        wanted = columns and list(dict.fromkeys((*columns, *table.key, "available_at", "batch", "correction")))
+        rows = lake.read(home, table, batch=batch, first=since, last=until, subjects=subjects, columns=wanted)
         known = pc.less_equal(rows["available_at"], pa.scalar(self.cutoff, lake.TIMESTAMP))
         rows = lake.latest(table, rows if pc.all(known).as_py() else rows.filter(known))
         return (
@@ -190,4 +196,4 @@ class View:
         return Snapshot(day, self.history._snapshot_rows(table, day, batch), hindsight=not known)
 
     def panel(self, first: date, last: date, codes: Collection[str] | None = None) -> Panel:
-        return build_panel(self.table(BARS, first, last, codes), self.calendar, last)
+        return build_panel(self.table(BARS, first, last, codes, BARS.column_names), self.calendar, last)
