@@ -43,7 +43,7 @@ def still_of_use(home: Home, now: datetime) -> list[Notice]:
     """Every row of the messages whose time has not passed, oldest first."""
     columns = ", ".join(Notice._fields)
     rows = query(home, f"SELECT {columns} FROM notifications WHERE useful_until > {literal(now)} ORDER BY number")
-    return [Notice(**row | {"slot": Slot(row["slot"])}) for row in rows]
+    return [Notice(**row)._replace(slot=Slot(row["slot"])) for row in rows]
 
 
 def undelivered(home: Home, day: date | None = None) -> list[dict[str, Any]]:

@@ -4,11 +4,13 @@ import logging
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, OverflowMode
+from apprise.conversion import convert_between
 from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential
 
 from schemas.settings import NotifySettings
@@ -20,7 +22,7 @@ _TRIES = 3
 _MAIL = "E-Mail"
 _UPLOAD_APART = ("Telegram", "Discord", "Slack")
 _SHARE_FOR_TEXT = 0.9
-"""The rest of a service's limit is for the title and for escapes."""
+"""The rest of a service's limit is for the title."""
 _CAUSES = {"error=(\\d{3})": r"HTTP \1", "(?i)connection error|socket": "no connection", "(?i)timed? ?out": "timed out"}
 UNKNOWN_ADDRESS = "not an address that Apprise knows"
 
@@ -61,17 +63,24 @@ class Channel:
         return Outcome(parts_sent, "")
 
 
+def _fits(service: NotifyBase, text: str) -> bool:
+    """As Apprise measures it, or it would split the part again and a retry would repeat half of it."""
+    sent = convert_between(NotifyFormat.TEXT, service.resolve_format(NotifyFormat.TEXT), text)  # type: ignore[no-untyped-call]
+    return len(sent) <= service.body_maxlen * _SHARE_FOR_TEXT
+
+
 def _parts(service: NotifyBase, title: str, body: str, attachment: Path | None) -> list[Part]:
     name = str(service.service_name)
     if name != _MAIL:
         title, body = inert(title), inert(body)
-    texts = split(body, int(service.body_maxlen * _SHARE_FOR_TEXT))
+    texts = split(body, partial(_fits, service))
     parts = [Part(title + f" ({n}/{len(texts)})" * (len(texts) > 1), text, None) for n, text in enumerate(texts, 1)]
     # Of Slack's addresses, only a bot's can upload.
     if not attachment or not service.attachment_support or (name == "Slack" and getattr(service, "mode", "") != "bot"):
         return parts
+    # An upload that fails must not repeat the text. Slack hangs a file on a message, which cannot be empty.
     if name in _UPLOAD_APART:
-        return [*parts, Part("", title, attachment)]
+        return [*parts, Part("", title if name == "Slack" else "", attachment)]
     return [*parts[:-1], parts[-1]._replace(attachment=attachment)]
 
 
@@ -97,7 +106,7 @@ def open_channels(settings: NotifySettings) -> list[Channel]:
             service.overflow_mode = OverflowMode.SPLIT
             service.socket_connect_timeout = service.socket_read_timeout = settings.timeout_seconds
         # Of the masked address, so that it cannot confirm a guess at a password, and outlives a change of one.
-        masked = service.url(privacy=True).partition("?")[0] if service else ""
+        masked = service.url(privacy=True).partition("?")[0] if service else ""  # type: ignore[no-untyped-call]
         seen[masked] += 1
         identity = sha256(f"{masked} {seen[masked]}".encode()).hexdigest()[:12]
         channels.append(

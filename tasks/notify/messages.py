@@ -1,6 +1,7 @@
 """What a notification says, as plain text."""
 
 import re
+from collections.abc import Callable
 from datetime import date
 
 from markdown_it import MarkdownIt
@@ -43,12 +44,11 @@ def inert(text: str) -> str:
     return _MARKUP.sub(lambda found: chr(ord(found[0]) + _TO_FULL_WIDTH), text)
 
 
-def split(text: str, limit: int) -> list[str]:
-    """Between lines where it can be, so that a stock stays with its stop."""
-    parts: list[str] = []
-    for line in text.splitlines():
-        if parts and len(parts[-1]) + 1 + len(line) <= limit:
-            parts[-1] += f"\n{line}"
-        else:
-            parts += [line[start : start + limit] for start in range(0, len(line), limit)]
-    return parts
+def split(text: str, fits: Callable[[str], bool]) -> list[str]:
+    """In halves until each fits: between lines where it can be, so that a stock stays with its stop."""
+    if len(text) == 1 or fits(text):
+        return [text]
+    lines = text.split("\n")
+    pieces, joint = (lines, "\n") if len(lines) > 1 else (list(text), "")
+    halves = joint.join(pieces[: len(pieces) // 2]), joint.join(pieces[len(pieces) // 2 :])
+    return [part for half in halves if half for part in split(half, fits)]

@@ -1,0 +1,147 @@
+"""The Python API.
+
+Each call does its work in a process of its own. So it takes no notice of the caller's event loop, Prefect settings,
+or own modules named `tasks`, `flows` or `schemas`, and leaves them as they were. Import nothing of ours here.
+"""
+
+import datetime as dt
+import json
+import os
+import pickle
+import subprocess
+import sys
+import warnings
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SlotName = Literal["morning", "post-market", "evening"]
+Day = dt.date | str
+AnyPath = str | os.PathLike[str]
+_USAGE_EXIT, _PARTIAL_EXIT = 2, 3
+
+
+class Error(Exception):
+    """The work failed. The message gives the cause and the next step."""
+
+
+class UsageError(Error):
+    """An argument or a setting is wrong."""
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    date: dt.date
+    slot: SlotName
+    status: Literal["OK", "PARTIAL", "CLOSED"]
+    report: Path | None
+    """The Markdown file, with the HTML beside it. None on a closed day."""
+    revision: int | None
+    live: bool
+    actions: list[str]
+    gaps: list[str]
+    """The data that the report lacks, in Korean."""
+    units: "DataFrame" = field(repr=False)
+    verdicts: "DataFrame" = field(repr=False)
+
+
+def _call(home: AnyPath | None, command: str, *arguments: str, given: bytes = b"") -> tuple[bytes, str]:
+    """The command's output and its notes."""
+    variables = os.environ | ({} if home is None else {"SIHWANG_HOME": os.fspath(home)})
+    ended = subprocess.run(
+        [sys.executable, "-P", "-m", "sihwang", command, *arguments], input=given, capture_output=True, env=variables
+    )
+    notes = ended.stderr.decode(errors="replace").strip()
+    if ended.returncode not in (0, _PARTIAL_EXIT):
+        _, found, cause = f"\n{notes}".partition("\nError: ")
+        kind = UsageError if ended.returncode == _USAGE_EXIT else Error
+        raise kind(cause if found else f"sihwang ended with code {ended.returncode}. {notes}".strip())
+    return ended.stdout, notes
+
+
+def _options(**values: object) -> list[str]:
+    given = {f"--{name.replace('_', '-')}": value for name, value in values.items() if value not in (None, False)}
+    return [name if value is True else f"{name}={value}" for name, value in given.items()]
+
+
+def _day(day: Day | None) -> str | None:
+    """A datetime or a Timestamp stands for its date."""
+    return f"{day:%Y-%m-%d}" if isinstance(day, dt.date) else day
+
+
+def _frame(home: AnyPath | None, *arguments: str, query: str = "") -> "DataFrame":
+    import pandas as pd
+
+    columns, rows = pickle.loads(_call(home, "rows", *arguments, given=query.encode())[0])
+    frame = pd.DataFrame.from_records(rows, columns=list(columns), coerce_float=True)
+    for name, kind in columns.items():
+        if kind == "DATE":
+            frame[name] = pd.to_datetime(frame[name])
+    return frame
+
+
+def sql(query: str, *, home: AnyPath | None = None) -> "DataFrame":
+    """One read-only SELECT over the warehouse's views. `SHOW TABLES` lists them."""
+    return _frame(home, "sql", query=query)
+
+
+def verdicts(
+    date: Day | None = None,
+    slot: SlotName | None = None,
+    *,
+    start: Day | None = None,
+    end: Day | None = None,
+    code: str | None = None,
+    home: AnyPath | None = None,
+) -> "DataFrame":
+    """The current verdicts that match all that is given, oldest first, and best first within a run."""
+    return _frame(home, "verdicts", *_options(date=_day(date), slot=slot, start=_day(start), end=_day(end), code=code))
+
+
+def run(
+    slot: SlotName,
+    date: Day | None = None,
+    *,
+    offline: bool = False,
+    hindsight_themes: bool = False,
+    home: AnyPath | None = None,
+) -> Run:
+    """Run one slot, by default for the latest day that is due. A PARTIAL run and a closed day do not raise."""
+    import pandas as pd
+
+    options = _options(date=_day(date), offline=offline, hindsight_themes=hindsight_themes, json=True)
+    summary: dict[str, Any] = json.loads(_call(home, "run", *options, "--", slot)[0])
+    for warning in summary.get("warnings", ()):
+        warnings.warn(warning, stacklevel=2)
+    return Run(
+        date=dt.date.fromisoformat(summary["date"]),
+        slot=summary["slot"],
+        status=summary["status"],
+        report=summary["report"] and Path(summary["report"]),
+        revision=summary.get("revision"),
+        live=summary.get("live", False),
+        actions=summary.get("actions", []),
+        gaps=summary.get("gaps", []),
+        units=pd.DataFrame(summary["units"], columns=["id", "status", "attempts"]),
+        verdicts=verdicts(summary["date"], slot, home=home),
+    )
+
+
+def import_files(
+    *paths: AnyPath,
+    date: Day | None = None,
+    table: str | None = None,
+    encoding: str | None = None,
+    home: AnyPath | None = None,
+) -> "DataFrame":
+    """Check files or folders and store what is new, or nothing if any is bad. Returns each table's counts of rows."""
+    import pandas as pd
+
+    options = _options(date=_day(date), table=table, encoding=encoding, json=True)
+    counts, notes = _call(home, "import", *options, "--", *(str(Path(path).expanduser()) for path in paths))
+    for note in notes.splitlines():
+        warnings.warn(note, stacklevel=2)
+    return pd.DataFrame(json.loads(counts), columns=["table", "new", "corrected", "unchanged"])

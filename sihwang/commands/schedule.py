@@ -1,0 +1,99 @@
+"""`sihwang schedule`."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from schemas.home import Home
+from sihwang.terminal import JsonFlag, OfflineFlag, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from schemas.settings import Settings
+
+app = typer.Typer()
+DEFAULT_PORT = 4280
+
+
+def _log(text: str) -> None:
+    from flows.clock import now
+    from schemas.calendar import SEOUL
+
+    for line in text.splitlines():
+        say(f"{now().astimezone(SEOUL):%Y-%m-%d %H:%M:%S} KST  {line}")
+
+
+def print_timetable(settings: "Settings", *, as_json: bool = False) -> None:
+    from flows.clock import now
+    from flows.schedule_jobs import JOBS
+
+    calendar = settings.calendar.build()
+    coming = sorted((job.upcoming(calendar, now()), job.name, job.description) for job in JOBS.values())
+    if as_json:
+        print_json([{"job": name, "next": moment, "description": text} for moment, name, text in coming])
+    else:
+        print_table(("next, in Seoul", "job", ""), [(f"{moment:%a %Y-%m-%d %H:%M}", *rest) for moment, *rest in coming])
+
+
+def _once(home: Home, settings: "Settings") -> None:
+    from flows.clock import now
+    from flows.schedule_backlog import owed
+    from flows.server import prefect_server
+    from tasks.notify import send_owed
+
+    failed = False
+    if jobs := owed(home, settings.calendar.build(), now()):
+        with prefect_server(home) as server:
+            from flows.schedule import run_job
+
+            server.wait()
+            for job, due in jobs:
+                state = run_job(job.name, home.root, due=due, return_state=True)
+                _log(f"{state.name}: {state.message}")
+                failed |= not state.is_completed()
+    for warning in send_owed(home, settings, now()):
+        _log(warning)
+    raise typer.Exit(int(failed))
+
+
+def _serve(home: Home, settings: "Settings", port: int, catch_up: bool) -> None:
+    from flows.server import prefect_server
+
+    with prefect_server(home, persistent=True, port=port) as server:
+        from flows.schedule_service import serve
+
+        def greet() -> None:
+            print_timetable(settings)
+            if not settings.notify.urls:
+                say("No channel is set in notify.urls, so reports are only written to the home.")
+            # A server that the user named may have a password in its address.
+            where = f"Prefect's UI is at {server.ui_url}" if server.url.startswith("http://127.") else "Prefect is up"
+            _log(f"Serving {home.root}. {where}. Ctrl-C stops it.")
+
+        server.wait()
+        serve(home, _log, greet, catch_up=catch_up)
+    _log("Stopped.")
+
+
+@app.command()
+def schedule(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Of Prefect's UI, on this machine only.")] = DEFAULT_PORT,
+    once: Annotated[bool, typer.Option("--once", help="Do what is due now and exit, as for cron.")] = False,
+    only_list: Annotated[bool, typer.Option("--list", help="Print each job's next time and exit.")] = False,
+    catch_up: Annotated[bool, typer.Option(help="Start missed and failed jobs between the scheduled times.")] = True,
+    offline: OfflineFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run the reports and checkpoints on time, on a Prefect server with its UI, until stopped."""
+    from schemas.settings import load_settings
+
+    if offline:
+        os.environ["SIHWANG_OFFLINE"] = "1"  # Each job is a process that reads its own settings.
+    home = Home.locate()
+    settings = load_settings(home)
+    if only_list or as_json:
+        print_timetable(settings, as_json=as_json)
+    elif once:
+        _once(home, settings)
+    else:
+        _serve(home, settings, port, catch_up)
