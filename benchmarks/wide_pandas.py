@@ -36,9 +36,8 @@ def comp_in_pandas(panel: Panel, membership: Membership) -> pd.DataFrame:
         "off_high": ((close / (high / scale).rolling(60).max() - 1) * 100).round(9),
         "value5": value.rolling(5).sum(),
     }
-    belongs = pd.DataFrame(
-        {name: raw.columns.isin(codes) for name, codes in membership.members.items()}, raw.columns, float
-    )
+    pairs = pd.MultiIndex.from_tuples((code, name) for name, codes in membership.members.items() for code in codes)
+    belongs = pd.Series(1.0, pairs).unstack(fill_value=0).reindex(raw.columns, fill_value=0)
 
     def total(frame: pd.DataFrame) -> pd.DataFrame:
         return frame.fillna(0).astype(float) @ belongs

@@ -10,6 +10,7 @@ from schemas.requests import BackfillRequest, BackfillSummary, SlotRequest, Summ
 from schemas.slots import Slot
 from tasks.demo.home import furnish, play_a_season
 from tasks.demo.market import DemoMarket, generate
+from tasks.fund.demo import backfill_demo_funds
 
 
 @dataclass(frozen=True)
@@ -30,5 +31,7 @@ def prepare(home: Home) -> DemoMarket:
 def play(home: Home, market: DemoMarket, days: int) -> Played:
     *_, before_last, last = played = market.days[-days:]
     earlier = backfill(BackfillRequest(home=home.root, first=played[0], last=before_last, offline=True))
+    PROGRESS.get().begin("Paper funds")
+    backfill_demo_funds(home, played[0], last)
     requests = [SlotRequest(home=home.root, slot=slot, day=last, offline=True, use_model=False) for slot in Slot]
     return Played(earlier, [SLOT_FLOWS[request.slot](request) for request in requests])

@@ -132,7 +132,7 @@ class Section(NamedTuple):
 # Published prose carries each figure's origin between private-use marks: HTML shows it, plain text drops it.
 TRACE = re.compile("\ue000([^\ue000-\ue002]*)\ue001([^\ue000-\ue002]*)\ue002")
 _MARKS = re.compile("[\ue000-\ue002]")
-_ORIGIN = re.compile("\ue000|\ue001[^\ue002]*\ue002")
+TRACE_MARKS = re.compile("\ue000|\ue001[^\ue002]*\ue002")
 
 
 def without_marks(outside_text: str) -> str:
@@ -144,4 +144,4 @@ def traced(text: str, origin: str) -> str:
 
 
 def plain(text: str) -> str:
-    return _ORIGIN.sub("", text)
+    return TRACE_MARKS.sub("", text)

@@ -4,7 +4,6 @@ import atexit
 import gc
 import io
 import os
-import pkgutil
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -13,9 +12,13 @@ from typing import Annotated
 import typer
 
 from schemas.errors import SihwangError
-from sihwang import commands
 from sihwang.terminal import warn
 
+# In the order in which --help lists them.
+COMMAND_MODULES = (
+    *("demo", "init", "doctor", "importing", "run", "backfill", "stocks", "status", "sql", "web", "book", "rules"),
+    *("synthesize", "schedule", "notify", "deploy", "score", "review", "fund", "arena", "mcp", "rows"),
+)
 app = typer.Typer(
     help="A daily research desk for the Korean stock market. Research, not investment advice.",
     no_args_is_help=True,
@@ -33,8 +36,8 @@ def options(
         os.environ["SIHWANG_HOME"] = str(home.resolve())
 
 
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(import_module(f"{commands.__name__}.{module.name}").app)
+for module in COMMAND_MODULES:
+    app.add_typer(import_module(f"sihwang.commands.{module}").app)
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def _explained(home: Home, error: duckdb.Error) -> QueryError:
     return QueryError(" ".join(str(error).split("\n\n")[0].splitlines()[:2]))
 
 
-def query(home: Home, sql: str) -> list[dict[str, Any]]:
+def query(home: Home, sql: str, most: int | None = None) -> list[dict[str, Any]]:
     """Put values into `sql` with `views.literal`."""
     _ensure_views(home)
     with views.connect() as connection:
@@ -52,6 +52,6 @@ def query(home: Home, sql: str) -> list[dict[str, Any]]:
                 f"SET allowed_directories = [{views.literal(folder)}, {views.literal(glob.escape(folder))}]"
             )
             connection.execute("SET enable_external_access = false; SET lock_configuration = true")
-            return views.as_dicts(connection.execute(sql))
+            return views.as_dicts(connection.execute(sql), most)
         except duckdb.Error as error:
             raise _explained(home, error) from None

@@ -8,6 +8,7 @@ from typing import Any
 
 import duckdb
 
+from schemas.facts import TRACE_MARKS
 from schemas.home import Home
 from schemas.tables import TABLES
 from schemas.tables.declaration import Table
@@ -27,13 +28,13 @@ def connect(database: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def as_dicts(result: duckdb.DuckDBPyConnection) -> list[dict[str, Any]]:
+def as_dicts(result: duckdb.DuckDBPyConnection, most: int | None = None) -> list[dict[str, Any]]:
     names: list[str] = []
     for name, *_ in result.description:
         while name in names:
             name += "_"
         names.append(name)
-    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+    return [dict(zip(names, row, strict=True)) for row in (result.fetchmany(most) if most else result.fetchall())]
 
 
 @cache
@@ -58,17 +59,23 @@ def _current_rows(home: Home, table: Table) -> str:
     )
 
 
+def _untraced(column: str) -> str:
+    return f"REPLACE (regexp_replace({column}, {literal(TRACE_MARKS.pattern)}, '', 'g') AS {column})"
+
+
 def definitions(home: Home) -> dict[str, str]:
     """Each view's query, by name. A view follows those that it reads."""
     views = {name: _current_rows(home, table) for name, table in TABLES.items()}
     views |= {name: f"FROM {_files(home.published / name)}" for name in ledger_tables()}
     views["runs"] = (
-        "FROM all_runs SEMI JOIN (SELECT date, slot, max(revision) AS revision FROM all_runs GROUP BY ALL) "
+        f"SELECT * {_untraced('report')} FROM all_runs "
+        "SEMI JOIN (SELECT date, slot, max(revision) AS revision FROM all_runs GROUP BY ALL) "
         "USING (date, slot, revision)"
     )
     current = "(SELECT date, slot, revision, live, hindsight FROM runs)"
     for name in _PER_REVISION:
         views[name] = f"FROM all_{name} JOIN {current} USING (date, slot, revision)"
+    views["agent_results"] = f"SELECT * {_untraced('result')} {views['agent_results']}"
     for name in _PER_DAY:
         # The evening's rows, on final flows, replace the post-market's.
         views["theme_ranks" if name == "themes" else name] = (

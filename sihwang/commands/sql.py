@@ -18,7 +18,7 @@ def sql(
     """Query the warehouse, read-only."""
     from warehouse import readers
 
-    rows = readers.query(Home.locate(), query)
+    rows = readers.query(Home.locate(), query, None if as_json else ROWS_SHOWN + 1)
     if as_json:
         print_json(rows)
     elif not rows:
@@ -26,4 +26,4 @@ def sql(
     else:
         print_table(list(rows[0]), [list(row.values()) for row in rows[:ROWS_SHOWN]])
         if len(rows) > ROWS_SHOWN:
-            say(f"The first {ROWS_SHOWN} of {len(rows):,} rows. Add --json for all of them.")
+            say(f"Only the first {ROWS_SHOWN} rows are shown. Add --json for all of them.")
