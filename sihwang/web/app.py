@@ -13,14 +13,14 @@ from starlette.exceptions import HTTPException
 from schemas.errors import SihwangError, UsageError
 from schemas.home import Home
 from sihwang.web.guard import Guard
-from sihwang.web.pages import arena, limit_ups, reports, runs, stocks, themes
+from sihwang.web.pages import arena, funds, limit_ups, record, reports, runs, stocks, themes
 from sihwang.web.rendering import FOLDER, problem
 from sihwang.web.reruns import Reruns
 from sihwang.web.shelf import Shelf
 from tasks.report.html import style_sheet
 from warehouse.lookups import NotFoundError
 
-_PAGES = (reports, stocks, themes, limit_ups, arena, runs)
+_PAGES = (reports, stocks, themes, limit_ups, record, funds, arena, runs)
 
 
 def _explain(_: Request, error: Exception) -> Response:

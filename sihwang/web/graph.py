@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-WIDTH, ROW_HEIGHT, NODE_WIDTH, NODE_HEIGHT, PER_ROW = 360, 56, 62, 26, 5
+WIDTH, ROW_HEIGHT, NODE_WIDTH, NODE_HEIGHT, PER_ROW = 360, 64, 54, 26, 6
 
 
 class Layout(NamedTuple):
@@ -15,12 +15,13 @@ class Layout(NamedTuple):
 
 
 def lay_out(needs: Mapping[str, Sequence[str]]) -> Layout:
-    """Each step sits below all that it needs."""
-    order, rows = TopologicalSorter(needs), []
+    """Each step sits just above the first that needs it, which keeps edges short."""
+    order = TopologicalSorter({step: [each for each in needs if step in needs[each]] for step in needs})
+    rows: list[list[str]] = []
     order.prepare()
     while order.is_active():
         ready = sorted(order.get_ready(), key=list(needs).index)
-        rows += [ready[at : at + PER_ROW] for at in range(0, len(ready), PER_ROW)]
+        rows[:0] = [ready[at : at + PER_ROW] for at in range(0, len(ready), PER_ROW)]
         order.done(*ready)
     centres = {
         step: (round(WIDTH * (column + 0.5) / len(row)), NODE_HEIGHT + depth * ROW_HEIGHT)

@@ -1,6 +1,6 @@
 """Figures for plotly.js, as JSON. A colour is written `var(--name)`, and the browser fills in the theme's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date
 from html import escape
 from typing import Any
@@ -30,7 +30,7 @@ def figure(description: str, traces: Sequence[Trace], height: int = 320, **layou
         "font": {"color": "var(--muted)", "size": 11},
         "hoverlabel": {"bgcolor": "var(--card)", "font": {"color": "var(--ink)"}, "namelength": -1},
         "colorway": PALETTE,
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"},
+        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
         "xaxis": axis(),
         "yaxis": axis(),
     }
@@ -57,8 +57,8 @@ def returns(description: str, traces: Sequence[Trace], luck_line_pct: float | No
     return figure(description, traces, 380, xaxis=_time_axis(), yaxis=percent, hovermode="x unified", showlegend=True)
 
 
-def shares(description: str, days: Sequence[date], weights_pct: Mapping[str, Sequence[float]]) -> Markup:
-    """Parts of a whole over time, stacked."""
-    traces = [line(name, days, values, width=0.5) | {"stackgroup": "all"} for name, values in weights_pct.items()]
+def shares(description: str, lines: Sequence[Trace]) -> Markup:
+    """Parts of a whole over time, in percent, stacked."""
+    traces = [each | {"stackgroup": "all"} for each in lines]
     percent = axis(ticksuffix="%", hoverformat=".1f", range=[0, 100])
     return figure(description, traces, 380, xaxis=_time_axis(), yaxis=percent, hovermode="x unified", showlegend=True)

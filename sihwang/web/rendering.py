@@ -40,6 +40,7 @@ def _environment() -> Environment:
         "korean_date": korean_date,
         "seoul_time": seoul_time,
         "slot": lambda slot: Slot(slot).korean,
+        "amount": lambda value: f"{value:,.{4 if abs(value) < 1 else 2}f}".rstrip("0").rstrip("."),
         "domain": DOMAIN_NAMES.get,
     }
     environment.globals |= {"menu": MENU, "slots": list(Slot), "plotly_version": version("plotly")}

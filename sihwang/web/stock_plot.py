@@ -1,11 +1,12 @@
 """The stock page's chart: the report's, with each day's figures under the pointer."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 
-from schemas.facts import EOK, Measure, show
+from schemas.facts import Measure, show
 from sihwang.web.plots import Trace, axis, figure
 from tasks.features.levels import volume_profile
 from tasks.report.candles import Level
@@ -24,6 +25,11 @@ def _profile(prices: Prices, bottom: float, top: float) -> Trace:
     return {"type": "bar"} | place | look
 
 
+def _money_axis(domain: list[float], ticks_krw: list[float], measure: Measure) -> dict[str, Any]:
+    ticks = {"tickvals": ticks_krw, "ticktext": [show(each, measure) for each in ticks_krw]}
+    return axis(domain=domain, side="right", fixedrange=True, range=[min(0, *ticks_krw), ticks_krw[-1] or 1], **ticks)
+
+
 def stock_plot(prices: Prices, levels: Sequence[Level], shown_days: int) -> Markup:
     series, shown = prices.series, slice(-shown_days, None)
     days = [f"{day:%y-%m-%d}" for day in series.days[shown]]
@@ -33,7 +39,7 @@ def stock_plot(prices: Prices, levels: Sequence[Level], shown_days: int) -> Mark
 
     def bars(name: str, colour: str, values: np.ndarray, pane: str, measure: Measure) -> Trace:
         texts = [f"{name} {show(each, measure)}" for each in values[shown].tolist()]
-        place = {"x": days, "y": (values[shown] / EOK).round(2).tolist(), "yaxis": pane}
+        place = {"x": days, "y": values[shown].round().tolist(), "yaxis": pane}
         return {
             "type": "bar",
             "name": name,
@@ -76,7 +82,8 @@ def stock_plot(prices: Prices, levels: Sequence[Level], shown_days: int) -> Mark
         notes.append(
             {"xref": "paper", "yref": "paper", "x": 0.5, "y": 0.07, "text": "수급 자료 없음", "showarrow": False}
         )
-    money = {"side": "right", "ticksuffix": "억", "nticks": 3, "fixedrange": True}
+    flows = np.abs([prices.foreign_krw[shown], prices.institution_krw[shown]])
+    most_krw, reach_krw = float(series.value_krw[shown].max()), float(np.nan_to_num(flows).max())
     return figure(
         f"{series.name} 일봉, 거래대금, 순매수",
         traces,
@@ -85,9 +92,9 @@ def stock_plot(prices: Prices, levels: Sequence[Level], shown_days: int) -> Mark
         hoversubplots="axis",
         xaxis=axis(type="category", anchor="y3", nticks=4, tickangle=0, showgrid=False, rangeslider={"visible": False}),
         xaxis2={"overlaying": "x", "anchor": "y", "range": [0, 4], "visible": False, "fixedrange": True},
-        yaxis=axis(domain=[0.36, 1], side="right", tickformat=",.0f", range=[bottom, top]),
-        yaxis2=axis(domain=[0.22, 0.33], tickformat=",~f", **money),
-        yaxis3=axis(domain=[0, 0.18], tickformat="+,~f", visible=has_flows, **money),
+        yaxis=axis(domain=[0.37, 1], side="right", tickformat=",.0f", range=[bottom, top]),
+        yaxis2=_money_axis([0.23, 0.33], [most_krw], Measure.KRW),
+        yaxis3=_money_axis([0, 0.18], [-reach_krw, reach_krw], Measure.NET_KRW) | {"visible": has_flows},
         shapes=[
             across
             | {

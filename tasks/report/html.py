@@ -19,7 +19,7 @@ from schemas.verdicts import CALL_NAMES
 from tasks.features.levels import PROFILE_DAYS
 from tasks.features.themes import Grade, Theme
 from tasks.report.candles import candle_chart
-from tasks.report.plates import Plate, Row, choose_plates
+from tasks.report.plates import Plate, Row, choose_plates, with_estimates
 from tasks.report.prices import read_prices
 from tasks.report.prose import Section, prose, sections
 from warehouse.as_of import History, View
@@ -149,6 +149,7 @@ def draw_stored(home: Home, day: date, slot: Slot, revision: int | None = None, 
         f"""
         SELECT report, inputs, tracking,
             (SELECT list(v) FROM all_verdicts v WHERE {same}) AS verdicts,
+            (SELECT list(result) FROM all_agent_results WHERE {same} AND domain = 'chart') AS charts,
             (SELECT list(t) FROM all_themes t WHERE {same}) AS themes
         FROM (FROM all_runs WHERE {where} ORDER BY revision DESC LIMIT 1) run
         """,
@@ -164,7 +165,8 @@ def draw_stored(home: Home, day: date, slot: Slot, revision: int | None = None, 
 
         themes = _tiles(open_market(history, inputs).survey.themes.groups)
     view = history.as_of(inputs.cutoff, hindsight=inputs.hindsight)
-    return _draw(run, run["verdicts"] or [], themes or [], view, view.calendar.price_day(slot, day), stock_path)
+    verdicts = with_estimates(run["verdicts"] or [], run["charts"] or [])
+    return _draw(run, verdicts, themes or [], view, view.calendar.price_day(slot, day), stock_path)
 
 
 def page_of(home: Home, day: date, slot: Slot, revision: int | None = None) -> str:
@@ -180,5 +182,6 @@ def report_html(edition: "Edition | str") -> str:
     from tasks.desk.records import record_of
 
     record, market = record_of(edition), edition.desk.market
-    themes = _tiles(market.survey.themes.groups)
-    return _page(_draw(record.run, record.details["all_verdicts"], themes, market.view, market.day, ""))
+    charts = [row["result"] for row in record.details["all_agent_results"] if row["domain"] == "chart"]
+    verdicts = with_estimates(record.details["all_verdicts"], charts)
+    return _page(_draw(record.run, verdicts, _tiles(market.survey.themes.groups), market.view, market.day, ""))

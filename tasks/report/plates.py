@@ -29,6 +29,12 @@ def verdict_of(row: Row) -> Verdict:
     return Verdict.model_validate({**row, **{name: from_json(row[name]) for name in ("reasons", "conditions")}})
 
 
+def with_estimates(verdicts: Sequence[Row], results: Sequence[str]) -> list[dict[str, Any]]:
+    """Adds `tp_estimated`, which only the chart agent's result holds. `results` are the agents', as JSON."""
+    estimated = {each["code"] for each in map(from_json, results) if each["domain_specific"].get("tp_estimated")}
+    return [{**row, "tp_estimated": row["code"] in estimated} for row in verdicts]
+
+
 def _levels(*levels: tuple[str, str, float | None]) -> list[Level]:
     return [Level(kind, label, price) for kind, label, price in levels if price]
 
@@ -36,7 +42,8 @@ def _levels(*levels: tuple[str, str, float | None]) -> list[Level]:
 def verdict_levels(row: Row) -> list[Level]:
     """Only a GO has a price to buy at."""
     limit = row["buy_limit"] if row["verdict"] == "GO" else None
-    return _levels(("target", "목표", row["tp"]), ("entry", "상한", limit), ("stop", "손절", row["sl"]))
+    target = "목표≈" if row["tp_estimated"] else "목표"
+    return _levels(("target", target, row["tp"]), ("entry", "상한", limit), ("stop", "손절", row["sl"]))
 
 
 def _holding(held: HoldingStatus, row: Row | None) -> Plate:

@@ -19,7 +19,7 @@ from sihwang.web.shelf import OnShelf, Shelf
 from sihwang.web.stock_plot import stock_plot
 from tasks.features.levels import PROFILE_DAYS
 from tasks.report.candles import SHOWN_DAYS, Level
-from tasks.report.plates import verdict_levels, verdict_of
+from tasks.report.plates import verdict_levels, verdict_of, with_estimates
 from tasks.report.prices import Prices, read_prices
 from warehouse import readers
 from warehouse.lookups import SLOT_ORDER, matching
@@ -58,7 +58,7 @@ def _histories(shelf: Shelf) -> dict[str, Rows]:
     """Each stock's verdicts, the latest first. One reading serves every stock's page."""
 
     def read() -> dict[str, Rows]:
-        columns = "code, date, slot, revision, live, verdict, size, weighted_score, close, fired"
+        columns = "code, date, slot, revision, live, hindsight, verdict, size, weighted_score, close, fired"
         found: dict[str, Rows] = {}
         for row in readers.query(shelf.home, f"SELECT {columns} FROM verdicts ORDER BY date DESC, {SLOT_ORDER} DESC"):
             found.setdefault(row["code"], []).append(row)
@@ -70,7 +70,8 @@ def _histories(shelf: Shelf) -> dict[str, Rows]:
 def _details(shelf: Shelf, entry: dict[str, Any]) -> dict[str, Any]:
     same = matching(**{name: entry[name] for name in ("date", "slot", "revision", "code")})
     agents = f"(SELECT list(result) FROM all_agent_results WHERE {same})"
-    return shelf.query(f"SELECT *, {agents} AS agents FROM all_verdicts WHERE {same}")[0]
+    [row] = shelf.query(f"SELECT *, {agents} AS agents FROM all_verdicts WHERE {same}")
+    return with_estimates([row], row["agents"] or [])[0]
 
 
 def _restated(levels: list[Level], prices: Prices, priced_on: date) -> list[Level]:
@@ -134,6 +135,7 @@ def stock(
         spans=SPANS_DAYS,
         days=days,
         chosen=f"date={entry['date']}&slot={entry['slot']}&" if entry and day else "",
+        entry=entry,
         row=row,
         verdict=row and verdict_of(row),
         outdated=priced_on < listed.last_day or (entry and entry is not history[0]),
