@@ -9,7 +9,6 @@ from typing import TypeVar
 from pydantic import Field
 
 from prompts import instructions
-from schemas.calendar import SEOUL
 from schemas.facts import Item, Measure, Section, Sheet, plain, without_marks
 from schemas.funds import Decision, Effort, FundDay, Input, Order
 from schemas.runs import Attempt
@@ -80,7 +79,7 @@ class Scene:
                 "뉴스",
                 without_marks(title)[: 2 * TITLE_CHARACTERS],
                 type(row).__name__,
-                row.published_at and at.astimezone(SEOUL).date(),
+                row.published_at and at.astimezone(self.venue.zone).date(),
                 subject,
             )
             for at, title, row in sorted(dated, key=lambda each: each[:2], reverse=True)[:most]

@@ -3,10 +3,10 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cached_property
 
-from schemas.calendar import DAY, HOUR, NEW_YORK, US_CALENDAR
+from schemas.calendar import DAY, HOUR, NEW_YORK, SEOUL, US_CALENDAR
 from schemas.costs import Costs
 from schemas.facts import Measure
 from schemas.funds import FundSettings
@@ -31,11 +31,13 @@ POLYMARKET_FEE_PCT = 1.0
 """An allowance for the spread, which the price history does not show."""
 YES, NO = ":YES", ":NO"
 _LONGEST_CLOSURE = timedelta(days=14)
+_LONGEST_DISPUTE = timedelta(days=3650)
 
 
 class Venue(ABC):
     """One fund's market, from `first` to `last`. It keeps what it has read, so a range costs little more than a day."""
 
+    zone: tzinfo = NEW_YORK
     price_table = GLOBAL_PRICES
     price_measure = Measure.LEVEL
     indices: tuple[str, ...] = ()
@@ -125,6 +127,7 @@ class _Stretch:
 
 
 class KoreanStocks(Venue):
+    zone = SEOUL
     price_table = BARS
     price_measure = Measure.PRICE
     indices = ("KOSPI",)
@@ -205,6 +208,7 @@ def _side(asset: str, yes_price: float) -> float:
 
 
 class Polymarket(Venue):
+    zone = UTC
     price_table = PREDICTION_PRICES
     days_per_year = 365
     risk_free_pct = 0.0
@@ -227,6 +231,12 @@ class Polymarket(Venue):
         rows, listed = up_to(view.rows(PREDICTION_PRICES, slug), day, length), view.rows(PREDICTION_QUESTIONS, slug)
         closes = [_side(asset, row.yes_price) for row in rows]
         return from_closes(listed[-1].question if listed else slug, [row.date for row in rows], closes)
+
+    def has_prices_after(self, day: date) -> bool:
+        """A payout is a last price, and can come weeks after trading stopped."""
+        view = self.history.as_of(self.cutoff(day + _LONGEST_DISPUTE))
+        results = (row for slug in self.settings.assets for row in view.rows(PREDICTION_RESULTS, slug))
+        return any(row.resolved_at > self.cutoff(day) for row in results) or super().has_prices_after(day)
 
     def payout(self, view: View, asset: str, day: date) -> float | None:
         results = view.rows(PREDICTION_RESULTS, question_of(asset))

@@ -29,7 +29,7 @@ def _ticker(session: Session, symbol: str) -> Any:
 
 def news(session: Session, symbol: str) -> pa.Table:
     """The latest stories only: Yahoo has no search by date."""
-    stories = [each["content"] for each in _ticker(session, symbol).get_news(_STORIES)]
+    stories = [each["content"] for each in _ticker(session, symbol).get_news(_STORIES) if each["content"]["title"]]
     if not stories:
         raise SourceError("no stories")
     headlines = (
@@ -43,7 +43,7 @@ def news(session: Session, symbol: str) -> pa.Table:
         }
         for story in stories
     )
-    return rows_of(HEADLINES, {each["title"]: each for each in headlines if each["title"]}.values())
+    return rows_of(HEADLINES, {each["title"]: each for each in headlines}.values())
 
 
 def statements(session: Session, symbol: str) -> pa.Table:

@@ -1,0 +1,166 @@
+"""Yahoo, Google News and Polymarket on loopback, from the request to the fund's day."""
+
+import json
+from datetime import UTC, date, datetime, timedelta
+from types import SimpleNamespace
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+import pytest
+
+from flows import fund as fund_flows
+from schemas.calendar import US_CALENDAR, Calendar
+from schemas.settings import Keys
+from schemas.tables.funds import PREDICTION_PRICES, US_FINANCIALS
+from schemas.tables.korea import INSIDER_TRADES
+from tasks.fund.analysts import ANALYSTS
+from tasks.fund.fetching import choose_questions, fetch
+from tasks.fund.record import decisions, fund_days
+from tasks.sources import web
+from tasks.sources.adapters import polymarket
+from tasks.sources.adapters.polymarket import POLYMARKET
+from tasks.sources.session import Session
+from tests.fund.helpers import backfill, create
+from tests.support import providers as loopback
+from tests.support.providers_data import routes
+
+NOW = datetime(2025, 10, 24, 23, tzinfo=UTC)
+TODAY = NOW.date()
+HOSTS = web.HOSTS | {*POLYMARKET.hosts, "nexus-finance-prod.media.yahoo.com"}
+ROUTES, route = routes()
+
+
+def seconds(day, hour=0):
+    return int(datetime(day.year, day.month, day.day, hour, tzinfo=UTC).timestamp())
+
+
+@route("yahoo.news", "nexus-finance-prod.media.yahoo.com/")
+def yahoo_news(request):
+    story = {"__typename": "Story", "title": "AAA wins", "contentAttributes": {"publishTime": "2025-10-24T12:00:00Z"}}
+    edges = [{"node": {"asset": story}}]
+    return {"data": {"lightyearList": {"main": {"edges": edges}}}}
+
+
+@route("yahoo.income", r"query\d.finance.yahoo.com/ws/fundamentals-timeseries/.*/AAA")
+def yahoo_income(request):
+    quarters = {date(2024, 6, 30): 100, date(2025, 6, 30): 130}
+    figures = [{"asOfDate": str(end), "reportedValue": {"raw": value}} for end, value in quarters.items()]
+    line = {"meta": {}, "timestamp": list(map(seconds, quarters)), "quarterlyTotalRevenue": figures}
+    return {"timeseries": {"result": [line], "error": None}}
+
+
+@route("yahoo.holders", r"query\d.finance.yahoo.com/v10/finance/quoteSummary/AAA")
+def yahoo_holders(request):
+    trades = [(9, "Sale at price 10.00", 100), (9, "Sale at price 11.00", 50), (9, "Stock Gift", 7), (23, "Sale", 9)]
+    common = {"maxAge": 1, "filerName": "ROE R", "filerRelation": "Officer"}
+    transactions = [
+        common | {"startDate": seconds(date(2025, 10, day)), "transactionText": text, "shares": shares}
+        for day, text, shares in trades
+    ]
+    modules = {"majorHoldersBreakdown": {"maxAge": 1}, "netSharePurchaseActivity": {"period": "6m"}}
+    return {"quoteSummary": {"result": [modules | {"insiderTransactions": {"transactions": transactions}}]}}
+
+
+@route("google_news.search", "news.google.com/rss/search")
+def google_news(request):
+    item = "<item><title>A rate cut is near</title><pubDate>Wed, 22 Oct 2025 07:00:00 GMT</pubDate></item>"
+    return f'<?xml version="1.0"?><rss version="2.0"><channel>{item}</channel></rss>'.encode()
+
+
+def question(slug, volume=1, yes="0.4", **changes):
+    texts = {"outcomes": ["Yes", "No"], "outcomePrices": [yes, str(1 - float(yes))], "clobTokenIds": [slug, "no"]}
+    dates = {"createdAt": "2025-01-02T03:04:05.678Z", "endDate": "2026-12-31T00:00:00Z"}
+    named = {"slug": slug, "question": f"Will it {slug}?", "closed": False, "volumeNum": volume}
+    return named | dates | {name: json.dumps(value) for name, value in texts.items()} | changes
+
+
+@route("polymarket.list", "gamma-api.polymarket.com/markets/keyset")
+def polymarket_list(request):
+    if request.query.get("after_cursor") == "2":
+        return {"markets": [question("rain", 9), question("soon", 99, endDate="2025-10-30T00:00:00Z")]}
+    return {"markets": [question("snow", 5), question("certain", 99, "0.99")], "next_cursor": "2"}
+
+
+@route("polymarket.market", r"gamma-api.polymarket.com/markets/slug/(.+)")
+def polymarket_market(request, slug):
+    resolved = {"closed": True, "umaResolutionStatus": "resolved", "closedTime": "2025-10-22 10:00:00+00"}
+    return question(slug, yes="1", **resolved) if slug == "rain" else question(slug)
+
+
+@route("polymarket.history", "clob.polymarket.com/prices-history")
+def polymarket_history(request):
+    prices = {18: 0.5, 19: 0.8, 20: 0.8, 21: 0.8} | (
+        {22: 0.7, 23: 0.7, 24: 0.7} if request.query["market"] == "snow" else {}
+    )
+    points = [(seconds(date(2025, 10, day), hour), p) for day, at in prices.items() for hour, p in ((0, 0.3), (12, at))]
+    return {"history": [{"t": t, "p": p} for t, p in points]}
+
+
+@pytest.fixture
+def providers(monkeypatch):
+    for module in (web, loopback):
+        monkeypatch.setattr(module, "HOSTS", HOSTS)
+    monkeypatch.setattr(loopback, "ROUTES", ROUTES + loopback.ROUTES)
+    bars = [
+        {"date": day, "symbol": symbol, "open": at, "high": at + 1, "low": at - 1, "close": at, "volume": 100}
+        for symbol in ("AAA", "^GSPC", "^VIX", "DGS2", "DGS10", "BAMLH0A0HYM2", "DCOILWTICO")
+        for number, day in enumerate(US_CALENDAR.days(date(2024, 9, 1), TODAY))
+        for at in [20 + number / 10]
+    ]
+    with loopback.Providers({"global_prices": pa.Table.from_pylist(bars)}, NOW) as running:
+        assert all(urlsplit(url).hostname == "127.0.0.1" for url in running.base_urls.values())
+        yield running
+
+
+@pytest.fixture
+def session(home, providers):
+    return Session.open(home, providers.settings(), Keys(_env_file=None), Calendar(), providers.clock)
+
+
+def test_the_schedules_flow_fetches_for_all_six_analysts_and_runs_the_due_day_once(
+    home, providers, session, prefect_url, monkeypatch
+):
+    monkeypatch.setenv("SIHWANG_SOURCES", providers.environment()["SIHWANG_SOURCES"])
+    monkeypatch.setattr(fund_flows, "now", providers.clock)
+    create(home, assets=["AAA"], manager="committee")
+    (home.root / "funds" / "broken.toml").write_text("market = 3", encoding="utf-8")
+    ran, broken = fund_flows.run_due_funds(home.root)
+    assert (ran.days_run, ran.gaps, "market" in broken.error) == ([TODAY], [], True)
+    assert fund_days(home, "f")[0].live and [each.agent for each in decisions(home, "f", TODAY)][:6] == list(ANALYSTS)
+    assert '2025-10-24 "AAA wins"' in decisions(home, "f", TODAY)[1].inputs
+    assert sorted(session.held(US_FINANCIALS)["revenue"].to_pylist()) == [100, 130]
+    trades = session.held(INSIDER_TRADES).select(["filed_on", "change_shares"]).to_pylist()
+    assert trades == [{"filed_on": date(2025, 10, 14), "change_shares": -150}]
+    asked = len(providers.requests)
+    assert fund_flows.run_due_funds(home.root)[0].days_run == [] and len(providers.requests) == asked
+
+
+def test_questions_are_chosen_priced_and_settled_from_polymarket(home, session):
+    slugs, first, last = choose_questions(session), date(2025, 10, 19), date(2025, 10, 23)
+    assert slugs == ["rain", "snow"]
+    assert fetch(session, create(home, market="polymarket", assets=slugs), first, last) == []
+    stored = session.held(PREDICTION_PRICES, subjects=["snow"]).sort_by("date")["yes_price"].to_pylist()
+    assert stored == [0.8, 0.8, 0.8, 0.7, 0.7]
+    days = backfill(home, first, last)
+    assert [(each.asset, each.price) for each in days[3].trades if each.kind == "settlement"] == [("rain:YES", 1)]
+    assert "Will it snow?" in decisions(home, "f", last)[0].inputs
+
+
+def test_a_refusal_by_polymarket_is_named_and_final(home, providers, session, monkeypatch):
+    monkeypatch.setitem(loopback._CANNED, "blocked", (451, b"Unavailable"))
+    providers.faults["polymarket"] = "blocked"
+    gaps = fetch(
+        session, create(home, market="polymarket", assets=["rain"]), TODAY - timedelta(1), TODAY - timedelta(1)
+    )
+    assert "HTTP 451" in gaps[0] and providers.counts()["polymarket"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "payouts"),
+    [("gamma_market_closed_binary_accepting_false", [0]), ("gamma_market_closed_zero_zero_legacy", [])],
+)
+def test_real_gamma_answers_pay_out_only_when_resolved(shared, name, payouts):
+    market = json.loads((shared / "providers" / "polymarket" / f"{name}.json").read_text(encoding="utf-8"))
+    recorded = SimpleNamespace(once=lambda *_: market)
+    assert polymarket.result(recorded, market["slug"])["yes_payout"].to_pylist() == payouts
+    assert polymarket.question(recorded, market["slug"])["question"].to_pylist() == [market["question"]]
