@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import asdict
 from datetime import date, datetime
 from functools import wraps
 from hmac import compare_digest
@@ -27,6 +28,7 @@ from schemas.slots import Slot
 from tasks.arena import briefing, ledger
 from tasks.arena.market import MAX_BARS, price_history
 from tasks.arena.seasons import find_season
+from tasks.record.summary import track_record
 from warehouse import lookups, readers
 from warehouse.as_of import History, View
 
@@ -123,7 +125,7 @@ def _unmarked(value: object) -> Any:
     return json.loads(plain(json.dumps(value, ensure_ascii=False, default=str)))
 
 
-def _add_desk_tools(server: MCPServer, home: Home) -> None:
+def _add_desk_tools(server: MCPServer, home: Home, clock: Clock) -> None:
     @_offer(server)
     def list_reports(
         count: Annotated[int, Field(ge=1, le=1_000, description="How many of the latest. 최근 리포트의 개수.")] = 15,
@@ -173,6 +175,21 @@ def _add_desk_tools(server: MCPServer, home: Home) -> None:
         """
         return dict(_unmarked(lookups.why(home, stock, date, slot)))
 
+    @_offer(server)
+    def get_track_record(
+        first: Annotated[date | None, Field(description="By default, the beginning. 생략하면 처음부터.")] = None,
+        last: Day = None,
+    ) -> dict[str, Any]:
+        """Whether the desk's calls and paper book beat luck. Go by each section's conclusion and each figure's
+        standing. Never add live, replay and hindsight together; hindsight is no evidence of skill.
+
+        데스크의 예측과 모의 계좌가 운을 넘었는지 줍니다. 각 구간의 conclusion과 수치의 standing을 따르세요.
+        라이브, 리플레이, 사후 테마 기록은 합산하지 않으며, 사후 테마 기록은 실력의 근거가 아닙니다.
+        """
+        record = track_record(home, clock(), first, last)
+        # A row for every day would crowd out the rest of a model's context.
+        return dict(_unmarked(asdict(record, dict_factory=lambda fields: {k: v for k, v in fields if k != "curve"})))
+
 
 def build_server(home: Home, clock: Clock, *, key: str | None = None, desk: bool = True) -> MCPServer:
     """`key` stands in for the header, which stdio lacks. The desk's reports name the owner's holdings."""
@@ -188,7 +205,7 @@ def build_server(home: Home, clock: Clock, *, key: str | None = None, desk: bool
     )
     _add_arena_tools(server, home, clock, key)
     if desk:
-        _add_desk_tools(server, home)
+        _add_desk_tools(server, home, clock)
     return server
 
 

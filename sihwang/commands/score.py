@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from schemas.errors import UsageError
 from schemas.home import Home
 from sihwang.terminal import JsonFlag, OfflineFlag, now, parse_date, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
+    from tasks.record.shapes import Section
     from tasks.scoring.replay import Replay, RuleResult
     from tasks.sources.session import Session
 
 app = typer.Typer()
-score = typer.Typer(help="Tell skill from luck.", no_args_is_help=True)
+score = typer.Typer()
 app.add_typer(score, name="score")
 
 FromOption = Annotated[date | None, typer.Option("--from", parser=parse_date, metavar="D", help="The first day.")]
@@ -33,6 +35,45 @@ def price_session(offline: bool) -> "Session":
     settings = load_settings(home)
     settings = settings.model_copy(update={"offline": offline or settings.offline})
     return Session.open(home, settings, load_keys(home), settings.calendar.build(), now)
+
+
+def _print_section(section: "Section") -> None:
+    from tasks.record import wording
+
+    say(f"== {wording.SECTION_TITLES[section.name].english} ==")
+    if section.days:
+        judged_by = f"Analyst: {', '.join(section.analysts)}. Rules: {', '.join(section.rule_sets)}."
+        say(f"Opens from {section.first} to {section.last}: {section.days}. {judged_by}")
+    for words in (section.conclusion, *section.notes):
+        say(words.english)
+    say()
+    for table in wording.tables(section, "english"):
+        say(table.title)
+        print_table(table.headings, table.rows)
+    if section.paper:
+        say(f"{wording.paper_sentence(section.paper).english}\n")
+
+
+@score.callback(invoke_without_command=True)
+def record(context: typer.Context, first: FromOption = None, last: ToOption = None, as_json: JsonFlag = False) -> None:
+    """Tell skill from luck. Alone, it grades the desk's own calls: live, replay and hindsight days apart."""
+    if context.invoked_subcommand:
+        if first or last or as_json:
+            raise UsageError(f"Put the options after `score {context.invoked_subcommand}`.")
+        return
+    from tasks.record.summary import track_record
+
+    found = track_record(Home.locate(), now(), first, last)
+    if as_json:
+        print_json(asdict(found))
+        return
+    for section in found.sections:
+        _print_section(section)
+    if any(section.days for section in found.sections):
+        say(f"Prices through {found.prices_through or 'no day yet'}. Intervals count blocks of days, not stocks.")
+        say("Results allow for the number of comparisons, so an interval that misses zero can still be within luck.")
+    else:
+        say("No call was made for those days. `sihwang run` and `sihwang backfill` build the record.")
 
 
 def _rule_row(result: "RuleResult", luck_line_pct: float) -> dict[str, Any]:

@@ -109,7 +109,7 @@ def gather(home: Home, now: datetime, first: date | None = None, last: date | No
     if not runs:
         return []
     last_open = max(run.opens_on for run in runs)
-    needed = max(calendar.shift(last_open, max(HORIZONS_DAYS)), min(last, every_run[-1].date))
+    needed = max(calendar.shift(last_open, max(HORIZONS_DAYS)), min(last, every_run[-1].day))
     end = max(min(needed, now.astimezone(SEOUL).date()), last_open)
     outcomes = Outcomes(History(home, calendar).as_of(now), min(run.opens_on for run in runs), end)
     return [

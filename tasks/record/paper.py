@@ -126,7 +126,7 @@ def _capital_krw(evidence: Evidence, days: list[date]) -> Floats:
 def paper_book(evidence: Evidence) -> PaperBook | None:
     """None until a run has settled the section's first open."""
     outcomes, newest = evidence.outcomes, evidence.chain[-1]
-    through = min(evidence.calendar.price_day(newest.slot, newest.date), evidence.last, outcomes.through or date.min)
+    through = min(evidence.calendar.price_day(newest.slot, newest.day), evidence.last, outcomes.through or date.min)
     if through < evidence.opens[0]:
         return None
     settled_row, trades = bisect_right(outcomes.days, through) - 1, trades_of(evidence, through)

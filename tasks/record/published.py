@@ -16,7 +16,7 @@ from warehouse.readers import query
 from warehouse.views import literal
 
 _RUNS = """
-SELECT date, slot, revision, book, hindsight, analyst, rules, rules_hash, started_from, ended_with,
+SELECT date AS day, slot, revision, book, hindsight, analyst, rules, rules_hash, started_from, ended_with,
     epoch(published_at) AS published_at_s
 FROM all_runs WHERE live OR book = 'replay'
 QUALIFY revision = max(revision) OVER (PARTITION BY date, slot, book)
@@ -28,7 +28,7 @@ _SAME_RUN = "USING (date, slot, revision)"
 class Run:
     """A slot's last live revision, or its last replay. One mended after the open is neither."""
 
-    date: date
+    day: date
     slot: Slot
     revision: int
     book: str
@@ -44,12 +44,11 @@ class Run:
 
 def counted_runs(home: Home, calendar: Calendar) -> list[Run]:
     """In the order of their slots."""
-    runs = [
-        Run(**row | {"slot": slot, "opens_on": calendar.predicted_day(slot, row["date"])})
-        for row in query(home, _RUNS)
-        for slot in [Slot(row["slot"])]
-    ]
-    return sorted(runs, key=lambda run: (run.date, run.slot.order, run.book))
+    runs = []
+    for row in query(home, _RUNS):
+        slot = Slot(row.pop("slot"))
+        runs.append(Run(**row, slot=slot, opens_on=calendar.predicted_day(slot, row["day"])))
+    return sorted(runs, key=lambda run: (run.day, run.slot.order, run.book))
 
 
 def by_section(runs: Sequence[Run]) -> dict[SectionName, list[Run]]:
@@ -72,7 +71,7 @@ def _with_runs(runs: Sequence[Run]) -> str:
     """Live runs take turns as they were published, and replays as they would have been."""
     in_turn = sorted(runs, key=lambda run: run.published_at_s if run.book == "live" else 0)
     rows = ", ".join(
-        f"({literal(run.date)}, {literal(run.slot)}, {run.revision}, {literal(run.opens_on)}, "
+        f"({literal(run.day)}, {literal(run.slot)}, {run.revision}, {literal(run.opens_on)}, "
         f"{run.book == 'live'}, {turn})"
         for turn, run in enumerate(in_turn)
     )

@@ -51,7 +51,7 @@ class Questions:
     def _hit_rate(self, graded: pd.DataFrame, horizon_days: int) -> HitRate:
         counts = graded["result"].value_counts()
         decided = graded[graded["result"].isin(["HIT", "MISS"])]
-        day, hits = decided["day"].to_numpy(np.intp), (decided["result"] == "HIT").to_numpy(np.float64)
+        day, hits = decided["day"].to_numpy(np.intp), np.asarray(decided["result"] == "HIT", np.float64)
         rise = decided["chance_of_rise"].to_numpy(np.float64)
         chance = np.where(decided["stance"] > 0, rise, 1 - rise)
         hit, miss, flat, void, pending = (

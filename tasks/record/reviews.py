@@ -67,7 +67,7 @@ def review(home: Home, period: Period, now: datetime, day: date | None = None) -
     calendar = load_settings(home).calendar.build()
     if day and day > now.astimezone(SEOUL).date():
         raise UsageError(f"{day} is in the future. Give a day of the period to review.")
-    ran_on = [run.date for run in counted_runs(home, calendar)]
+    ran_on = [run.day for run in counted_runs(home, calendar)]
     if not ran_on:
         raise NothingToReviewError("There is no run to review yet. Start with `sihwang run` or `sihwang backfill`.")
     first, last = bounds(period, day or _latest_day(period, calendar, now, ran_on))

@@ -51,14 +51,14 @@ def _conclusion(name: SectionName, standings: list[Standing]) -> Words:
 def stale_run(evidence: Evidence) -> Run | None:
     """Where the paper book breaks, between this section's first run and the end of the range."""
     start = evidence.chain.index(next(run for run in evidence.runs if run.book == evidence.chain[0].book))
-    return first_stale([run for run in evidence.chain[start:] if run.date <= evidence.last])
+    return first_stale([run for run in evidence.chain[start:] if run.day <= evidence.last])
 
 
 def _stale_note(stale: Run, newest: Run) -> Words:
-    command = f"`sihwang backfill {stale.date} {newest.date}`"
+    command = f"`sihwang backfill {stale.day} {newest.day}`"
     return Words(
-        f"No paper book: the replays from {stale.date} do not follow from the runs before them. Run {command}.",
-        f"{stale.date}부터의 리플레이가 앞선 실행과 이어지지 않아 모의 계좌를 뺐습니다. {command} 명령으로 복구합니다.",
+        f"No paper book: the replays from {stale.day} do not follow from the runs before them. Run {command}.",
+        f"{stale.day}부터의 리플레이가 앞선 실행과 이어지지 않아 모의 계좌를 뺐습니다. {command} 명령으로 복구합니다.",
     )
 
 

@@ -57,7 +57,7 @@ class Trial:
 
 def with_synthesis(rules: RuleSet, synthesis: SynthesisRules) -> RuleSet:
     # A copy would keep the cached hash.
-    return RuleSet(**dict(rules) | {"synthesis": synthesis})
+    return RuleSet.model_validate(rules.model_dump() | {"synthesis": synthesis})
 
 
 def _weightings(weights: Weights) -> Iterator[Weights]:
@@ -66,7 +66,10 @@ def _weightings(weights: Weights) -> Iterator[Weights]:
     yield weights
     for shares in (dict.fromkeys(own, 1.0), *(own | {domain: own[domain] * TILT} for domain in DOMAIN_NAMES)):
         scale = sum(own.values()) / (sum(shares.values()) or 1)
-        yield Weights(**{domain: round(share * scale, 3) for domain, share in shares.items()})
+        rounded = {domain: round(share * scale, 3) for domain, share in shares.items()}
+        heaviest = max(rounded, key=rounded.__getitem__)
+        rounded[heaviest] = round(rounded[heaviest] + sum(own.values()) - sum(rounded.values()), 9)
+        yield Weights(**rounded)
 
 
 def candidates(current: SynthesisRules) -> list[SynthesisRules]:
