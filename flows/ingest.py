@@ -2,14 +2,12 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, date, datetime
+from datetime import date
 from functools import partial
 from threading import Thread
 
-from prefect import task
-from prefect.cache_policies import NO_CACHE
-from prefect.futures import PrefectFuture
-
+from flows.clock import now
+from flows.named import named_task
 from schemas.calendar import Calendar
 from schemas.errors import UsageError
 from schemas.home import Home
@@ -18,20 +16,18 @@ from schemas.settings import Keys, Settings
 from schemas.slots import Slot
 from schemas.user_book import US_TO_KOREA
 from tasks.ingest.quality import great_expectations
-from tasks.sources.plans import abroad, bars, daily, filings, snapshots, stocks
+from tasks.sources.plans import abroad, bars, daily, filings, same_day, snapshots, stocks
 from tasks.sources.session import Clock, Session
 
 Plan = Callable[[Session], list[Gap]]
 
 _MARKET_SHARE_OF_TIME = 0.85
 """The rest is kept for the pool's stocks."""
+_DAYS_A_DEADLINE = 20
+"""A step that covers a span, as in a backfill, gets a further `deadline_seconds` for each so many trading days."""
 
 # It announces a temporary folder at each validation, and inside a flow Prefect's handler would print that.
 logging.getLogger("great_expectations.data_context.types.base").addFilter(lambda line: line.levelno > logging.INFO)
-
-
-def _now() -> datetime:
-    return datetime.now(UTC)
 
 
 class Ingestion:
@@ -40,7 +36,7 @@ class Ingestion:
     A source's failure never raises. It becomes a Gap, and a line in the `fetches` view.
     """
 
-    def __init__(self, home: Home, settings: Settings, keys: Keys, calendar: Calendar, clock: Clock = _now) -> None:
+    def __init__(self, home: Home, settings: Settings, keys: Keys, calendar: Calendar, clock: Clock = now) -> None:
         self.session = Session.open(home, settings, keys, calendar, clock)
 
     def market(
@@ -57,41 +53,35 @@ class Ingestion:
             "global_prices": partial(abroad.global_prices, first=first_day, last=last_day, extra_symbols=extra_symbols),
             "cot": partial(abroad.cot, first=first_day, last=last_day),
         }
-        return self._run(plans, last_day, _MARKET_SHARE_OF_TIME)
+        return self._run(plans, first_day, last_day, _MARKET_SHARE_OF_TIME)
 
     def stocks(self, slot: Slot, first_day: date, last_day: date, names: Mapping[str, str]) -> list[Gap]:
-        """Flows, news, statements and insider reports of the pool, given as names by code."""
+        """Closes, flows, news, contracts, statements and insider reports of the pool, given as names by code."""
         first, last = (self.session.calendar.price_day(slot, day) for day in (first_day, last_day))
         plans: dict[str, Plan] = {
+            "closes": partial(same_day.pool_closes, last=last, names=names),
+            "contracts": partial(filings.contract_sizes, first=first_day, last=last_day, names=names),
             "stock_flows": partial(stocks.flows, first=first, last=last, names=names),
             "news": partial(stocks.news, first=first_day, last=last_day, names=names),
             "financials": partial(stocks.statements, first=first_day, last=last_day, names=names),
             "insider_trades": partial(stocks.insider_trades, names=names),
         }
-        return self._run(plans, last_day) if names else []
+        return self._run(plans, first_day, last_day) if names else []
 
     def checkpoint(self, day: date, name: str) -> list[Gap]:
         """The whole market as it stands at "10:30", "15:20" or "15:45". At any other time it is a Gap."""
         if name not in snapshots.LATE:
             raise UsageError(f"{name!r} is no checkpoint. Choose one of {', '.join(snapshots.LATE)}.")
-        return self._run({"checkpoints": partial(snapshots.checkpoint, day=day, name=name)}, day)
+        return self._run({"checkpoints": partial(snapshots.checkpoint, day=day, name=name)}, day, day)
 
-    def _run(self, plans: Mapping[str, Plan], day: date, share_of_time: float = 1) -> list[Gap]:
+    def _run(self, plans: Mapping[str, Plan], first: date, last: date, share_of_time: float = 1) -> list[Gap]:
         if self.session.offline:
             return []
         Thread(target=great_expectations, daemon=True).start()
-        step = self.session.step(day).hurried(share_of_time)
-
-        def as_task(table: str, plan: Plan) -> PrefectFuture[list[Gap]]:
-            # A closure, since Prefect would walk through every argument.
-            @task(name=f"ingest {table}", cache_policy=NO_CACHE, persist_result=False)
-            def ingest() -> list[Gap]:
-                return plan(step)
-
-            return ingest.submit()
-
+        self.session.web.extend(len(self.session.calendar.days(first, last)) // _DAYS_A_DEADLINE)
+        step = self.session.step(last).hurried(share_of_time)
         try:
-            futures = [as_task(table, plan) for table, plan in plans.items()]
+            futures = [named_task(f"ingest {table}", partial(plan, step)).submit() for table, plan in plans.items()]
             return [gap for future in futures for gap in future.result()]
         except BaseException:
             step.web.abandon()

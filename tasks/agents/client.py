@@ -1,7 +1,7 @@
 """One Chat Completions request, and what each kind of failure means. Importing this loads `openai`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +19,7 @@ _MAX_BODY_BYTES = 2_000_000
 _CONNECT_SECONDS = 5
 _NO_CREDIT = re.compile(r"insufficient_quota|credit.balance|spend_limit_exceeded|insufficient.(balance|credits)", re.I)
 _ABOUT_THIS_PROMPT = re.compile(r"context.(length|size|window)|too.long|content.(filter|policy)|invalid_prompt", re.I)
+_MODERATED = re.compile(r"moderation|flagged", re.I)
 _LIKE_A_KEY = re.compile(r"\b(sk-|Bearer )[\w*.-]{6,}")
 _SECONDS = re.compile(r"[0-9]+(\.[0-9]+)?")
 _SHORTEST_SECRET = 8
@@ -52,6 +53,13 @@ def _defect(choice: _Choice) -> str | None:
     if choice.finish_reason == "length":
         return "cut_off: the answer reached the output limit (llm.max_output_tokens); it must be shorter"
     return None if (choice.message.content or "").strip() else "empty: the answer has no content"
+
+
+def _wait_seconds(headers: Mapping[str, str]) -> float:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if _SECONDS.fullmatch(headers.get(name, "")):
+            return float(headers[name]) / per_second
+    return 0
 
 
 def _host(url: str) -> str:
@@ -97,7 +105,7 @@ class Client:
                     if len(body) > _MAX_BODY_BYTES:
                         raise CallError(f"the reply is over {_MAX_BODY_BYTES:,} bytes")
         except openai.APIStatusError as error:
-            raise self._failure(error.status_code, error.body, error.response.headers.get("retry-after")) from None
+            raise self._failure(error.status_code, error.body, _wait_seconds(error.response.headers)) from None
         except (openai.APIConnectionError, httpx2.HTTPError):
             raise PassingError(f"the connection to {self.host} failed") from None
         return self._reply(body)
@@ -131,10 +139,12 @@ class Client:
         # Local servers take placeholders such as "x", which are no secret and occur in any answer.
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
-    def _failure(self, status: int, body: object, retry_after: str | None = None) -> CallError:
+    def _failure(self, status: int, body: object, wait_seconds: float = 0) -> CallError:
         whole = str(body)
         if status == 402 or _NO_CREDIT.search(whole):
             return PermanentError(f"The account at {self.host} is out of credit. Add credit or raise its limit.")
+        if status == 403 and _MODERATED.search(whole):
+            return CallError("HTTP 403: the provider's moderation refused this prompt")
         if status in (401, 403):
             # The body is left out, since providers echo the key in it, whole or in part.
             return PermanentError(f"{self.host} refused the key (HTTP {status}). Check OPENAI_API_KEY.")
@@ -144,7 +154,6 @@ class Client:
         if status in (404, 405):
             return PermanentError(f"{self.host} has no such model or path ({cause}). Check llm.model and llm.base_url.")
         if status in (408, 409, 429) or status >= 500:
-            wait_seconds = float(retry_after) if retry_after and _SECONDS.fullmatch(retry_after) else 0
             return PassingError(cause, wait_seconds, rate_limited=status == 429)
         if status == 413 or _ABOUT_THIS_PROMPT.search(whole):
             return CallError(cause)

@@ -14,7 +14,9 @@ from tasks.doctor.check import Check
 from tasks.sources import services
 from tasks.sources.adapters import (
     dart,
+    dart_contracts,
     dart_filings,
+    dart_statements,
     daum,
     fdr_cache,
     fred,
@@ -30,7 +32,8 @@ from tasks.sources.plans import abroad
 from tasks.sources.plans.bar_checks import checked
 from tasks.sources.plans.bars import stocks_by_value
 from tasks.sources.plans.same_day import quotes_or_none
-from tasks.sources.reading import some, split_by_day
+from tasks.sources.plans.stocks import quarter_ends
+from tasks.sources.reading import Json, some, split_by_day
 from tasks.sources.services import Service
 from tasks.sources.session import Session
 from tasks.sources.source import Answers, attempt
@@ -123,9 +126,26 @@ def _statements(session: Session) -> str:
     return f"{stock.name} up to {pc.max(yahoo.statements(session, code, stock.market)['period_end']).as_py()}"
 
 
-def _filings(session: Session) -> str:
+def _kospi_filings(session: Session) -> list[Json]:
     day = _days_ago(session, 1)
-    return f"{len(some(dart_filings.listed_between(session, 'Y', day, day)))} KOSPI filings of {day}"
+    return session.once("filings", lambda: dart_filings.listed_between(session, "Y", day, day))
+
+
+def _filings(session: Session) -> str:
+    return f"{len(some(_kospi_filings(session)))} KOSPI filings of {_days_ago(session, 1)}"
+
+
+def _contract(session: Session) -> str:
+    for row in _kospi_filings(session):
+        if dart_filings.kind_of(title := row["report_nm"]) == "contract" and dart_contracts.has_form(title):
+            amount = dart_contracts.size(session, row["rcept_no"], title)["amount_krw"]
+            return f"{row['stock_code']} filed one of " + (f"{amount:,} won" if amount else "a withheld size")
+    return "none to read on the last day"
+
+
+def _filed_statements(session: Session) -> str:
+    rows = dart_statements.statements(session, _code(session), quarter_ends(session.today, session.today)[:2], ())
+    return f"{_code(session)} up to {pc.max(rows['period_end']).as_py()}"
 
 
 def _cot(session: Session) -> str:
@@ -164,7 +184,7 @@ PROBES = (
     ),
     *_each(
         services.DAUM,
-        "Closes come from kis, the 15:45 checkpoint or fdr_cache.",
+        "Closes come from the 15:45 checkpoint, kis or fdr_cache.",
         official_closes=partial(_closes, daum.official_closes),
     ),
     *_each(
@@ -180,8 +200,10 @@ PROBES = (
         services.DART,
         "Without filings, red flags are unknown and sizes are halved.",
         filings=_filings,
+        statements=_filed_statements,
         company_codes=lambda session: f"{_code(session)} is {dart.corp_code(session, _code(session))}",
     ),
+    *_each(services.DART, "Contracts have no size, so none is graded S or A.", contracts=_contract),
     *_each(services.KRX, "History comes from marcap.", history=partial(_history, krx.bars, 2)),
     *_each(
         services.KIS,
@@ -194,7 +216,7 @@ _REMEDIES = {
     "no answer": "Check the network and any proxy.",
     "no token": "Check KIS_APP_KEY and KIS_APP_SECRET, and wait a minute.",
     "key was refused": "Check the key, and that this service is approved for it.",
-    "blocked": "Leave it alone for a day. If it recurs, lower sources.requests_per_second.",
+    "blocked": "Leave it alone until then. If it recurs, lower sources.requests_per_second.",
     "HTTP 400": "If this source has a key, check it.",
     "shape": "The service may have changed: upgrade sihwang.",
 }

@@ -41,7 +41,10 @@ CFTC = Service("cftc", ("publicreporting.cftc.gov",), 1)
 FRED = Service("fred", ("api.stlouisfed.org", "fred.stlouisfed.org"), 1.5)
 DART = Service("dart", ("opendart.fss.or.kr",), 8, keys=("dart_api_key",))
 KRX = Service("krx", ("data-dbg.krx.co.kr",), 5, keys=("krx_api_key",))
-KIS = Service("kis", ("openapi.koreainvestment.com",), 15, keys=("kis_app_key", "kis_app_secret"))
+# Its 403 is a wrong key, or a second token within a minute. Neither should outlast the run.
+KIS = Service(
+    "kis", ("openapi.koreainvestment.com",), 15, keys=("kis_app_key", "kis_app_secret"), blocks_with=(429, 451)
+)
 
 SERVICES = {
     each.name: each for each in (MARCAP, FDR_CACHE, NAVER, DAUM, GOOGLE_NEWS, YAHOO, CFTC, FRED, DART, KRX, KIS)

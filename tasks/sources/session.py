@@ -13,6 +13,7 @@ from schemas.calendar import SEOUL, Calendar
 from schemas.home import Home
 from schemas.settings import Keys, Settings
 from schemas.tables.declaration import Table
+from tasks.sources.blocks import Blocks
 from tasks.sources.services import Service
 from tasks.sources.web import SourceError, Web
 from warehouse import fetches
@@ -46,7 +47,8 @@ class Session:
     @classmethod
     def open(cls, home: Home, settings: Settings, keys: Keys, calendar: Calendar, clock: Clock) -> "Session":
         today = clock().astimezone(SEOUL).date()
-        return cls(home, calendar, keys, Web(settings.sources), clock, settings.offline, today)
+        web = Web(settings.sources, Blocks(home.cache, clock))
+        return cls(home, calendar, keys, web, clock, settings.offline, today)
 
     def step(self, day: date) -> "Session":
         earlier = defaultdict(list)

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, InvalidStateError, wait
 from contextlib import suppress
 from copy import copy
+from datetime import timedelta
+from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeVar
 from urllib.parse import urlsplit
 
@@ -17,6 +19,7 @@ from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait
 
 from schemas.errors import SihwangError, UsageError, suggestion
 from schemas.settings import SourceSettings
+from tasks.sources.blocks import Blocks, pause_after
 from tasks.sources.services import HOSTS, SERVICES, Service
 
 MAX_BYTES = 20_000_000
@@ -25,6 +28,7 @@ _LARGE = 10
 _TRIES = 3
 _SILENCES_TO_GIVE_UP = 2 * _TRIES
 _THREAD = "sihwang-request"
+_tls_context = cache(httpx.create_ssl_context)
 
 # httpx logs each address, and some hold a key.
 logging.getLogger("httpx").addFilter(lambda record: record.threadName != _THREAD)
@@ -46,12 +50,16 @@ class _HasStatus(Protocol):
     @property
     def status_code(self) -> int: ...
 
+    @property
+    def headers(self) -> Mapping[str, str]: ...
+
 
 R = TypeVar("R", bound=_HasStatus)
 
 
 class _Reply(NamedTuple):
     status_code: int
+    headers: Mapping[str, str]
     body: bytes
 
 
@@ -74,11 +82,12 @@ def check_settings(settings: SourceSettings) -> None:
 class Web:
     """One run's connection to the outside. Every wait in it ends by the deadline."""
 
-    def __init__(self, settings: SourceSettings) -> None:
+    def __init__(self, settings: SourceSettings, blocks: Blocks) -> None:
         check_settings(settings)
         self.settings = settings
+        self._blocks = blocks
         self._ends = time.monotonic() + settings.deadline_seconds
-        self._client = httpx.Client(headers={"User-Agent": "sihwang"})
+        self._client = httpx.Client(headers={"User-Agent": "sihwang"}, verify=_tls_context())
         self._lock = threading.Lock()
         self._abandoned: Future[None] = Future()
         self._next_turn: dict[Service, float] = {}
@@ -91,6 +100,10 @@ class Web:
         sooner._ends = time.monotonic() + (self._ends - time.monotonic()) * share
         return sooner
 
+    def extend(self, deadlines: int) -> None:
+        """Allow this many times `deadline_seconds` more."""
+        self._ends += deadlines * self.settings.deadline_seconds
+
     def abandon(self) -> None:
         """End every wait at once, as on Ctrl-C."""
         with suppress(InvalidStateError):
@@ -100,6 +113,10 @@ class Web:
         """Send the service nothing more in this run."""
         self._stopped[service] = cause
         return SourceError(cause)
+
+    def block(self, service: Service, cause: str, pause: timedelta) -> SourceError:
+        """As `stop`, and later runs send it nothing for `pause`."""
+        return self.stop(service, self._blocks.add(service, cause, pause))
 
     def address(self, url: str) -> str:
         parts = urlsplit(url)
@@ -117,8 +134,8 @@ class Web:
         wait([self._abandoned], seconds)
 
     def _refuse_if_stopped(self, service: Service, host: str) -> None:
-        if service in self._stopped:
-            raise SourceError(self._stopped[service])
+        if cause := self._stopped.get(service) or self._blocks.cause(service):
+            raise SourceError(cause)
         if self._silences[host] >= _SILENCES_TO_GIVE_UP:
             raise SourceError(f"no answer from {host}")
 
@@ -157,7 +174,8 @@ class Web:
         self._silences[host] = 0
         reply: R = outcome.result()
         if reply.status_code in service.blocks_with:
-            raise self.stop(service, f"blocked (HTTP {reply.status_code}), so it is not asked again in this run")
+            pause = pause_after(reply.status_code, reply.headers.get("retry-after", ""))
+            raise self.block(service, f"HTTP {reply.status_code}", pause)
         if reply.status_code >= 500:
             raise _PassingError(f"HTTP {reply.status_code}")
         return reply
@@ -203,9 +221,9 @@ class Web:
                         raise SourceError(f"the answer is larger than {limit // 1_000_000} MB")
                     if time.monotonic() > ends:
                         raise TimeoutError
-            return _Reply(response.status_code, bytes(body))
+            return _Reply(response.status_code, response.headers, bytes(body))
 
-        status, body = self.send(service, url, request, large=large)
+        status, _, body = self.send(service, url, request, large=large)
         if status == 404:
             raise NotFoundError("HTTP 404")
         if status != 200:

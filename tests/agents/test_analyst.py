@@ -203,6 +203,7 @@ def test_a_passing_fault_is_retried_without_using_up_a_call(ask, server, fault):
         (error(404, f"nothing for {KEY}"), "llm.model"),
         (Response([{"error": {"message": f"Unknown field, {KEY[:12]}***"}}], 400), "llm.output_mode"),
         (error(429, headers={"Retry-After": "3600"}), "run again later"),
+        (error(429, headers={"retry-after-ms": "3600000"}), "run again later"),
         (HANG, "llm.timeout_seconds"),
         (DRIP, "llm.timeout_seconds"),
     ],
@@ -215,6 +216,13 @@ def test_a_dead_endpoint_is_given_up_on_after_one_wave_and_the_key_stays_secret(
     assert len(server.requests) <= sum(attempt.called for attempt in asked.attempts) == 4
     assert step in asked.trouble
     assert KEY[:12] not in f"{asked.trouble}{asked.attempts}"
+
+
+def test_a_prompt_that_moderation_refuses_costs_only_its_own_question(analyst, server):
+    server.queue(error(403, "The input was flagged by moderation"))
+    with analyst(concurrency=1) as asked:
+        assert [outcome.author for outcome in asked.answer_all(jobs(2))] == ["fallback", "model"]
+    assert not asked.trouble
 
 
 def test_an_unreachable_endpoint_is_given_up_on(analyst):

@@ -10,7 +10,7 @@ from tasks.ingest.conform import conform
 from tasks.sources.session import Session
 from tests.sources.helpers import YESTERDAY, served_rows
 from tests.support import providers_market
-from tests.support.providers import Providers, keys, loopback_only  # noqa: F401
+from tests.support.providers import ROUTES, Providers, keys, loopback_only  # noqa: F401
 from tests.support.providers_data import CALENDAR
 from tests.support.providers_market import DAY
 from warehouse import lake
@@ -63,3 +63,11 @@ def used_home(yesterdays_lake, home):
     """With final bars up to yesterday, and the other daily tables up to the day before."""
     shutil.copytree(yesterdays_lake.root, home.root, dirs_exist_ok=True)
     return home
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Puts an answer of the test's own before the providers' routes."""
+    return lambda pattern, answer: monkeypatch.setattr(
+        "tests.support.providers.ROUTES", [("own", pattern, answer), *ROUTES]
+    )

@@ -5,13 +5,13 @@ import pytest
 from schemas.calendar import in_seoul
 from schemas.tables.korea import BARS
 from tasks.ingest.conform import conform
-from tasks.sources.plans import snapshots
+from tasks.sources.plans import same_day, snapshots
 from tasks.sources.plans.bars import bars
 from tasks.sources.session import Session
 from tests.sources.helpers import YESTERDAY, assert_holds_what_was_served, causes, served_rows
 from tests.support.providers import Providers, keys
 from tests.support.providers_data import CALENDAR
-from tests.support.providers_market import CODES, DAY
+from tests.support.providers_market import CODES, DAY, NAMES, POOL
 from warehouse import lake
 
 
@@ -22,8 +22,8 @@ def sources_of(session, day):
 @pytest.mark.parametrize(
     ("keyed", "down", "source"),
     [
-        (["kis"], [], "kis"),
-        (["kis"], ["kis"], "daum"),
+        (["kis"], [], "daum"),
+        (["kis"], ["daum"], "kis"),
         ([], ["daum"], "fdr_cache"),
         ([], ["naver"], "fdr_cache"),
         ([], ["naver", "fdr_cache"], "daum"),
@@ -36,6 +36,7 @@ def test_in_the_after_market_each_route_stores_the_official_close(
     session = connect(*keyed)
     assert bars(session, DAY, DAY) == []
     assert sources_of(session, DAY) == {source}
+    assert bool(providers.counts()["kis"]) == (source == "kis")
     assert_holds_what_was_served(session, tables, "bars", DAY)
 
 
@@ -109,3 +110,20 @@ def test_a_history_of_half_the_stocks_is_found_out_by_the_first_whole_day_and_fi
     [gap] = bars(session, DAY, DAY)
     assert "중 21일" in gap.text
     assert_holds_what_was_served(session, tables, "bars", CALENDAR.shift(DAY, -20))
+
+
+def test_kis_checks_each_close_of_the_pool_once_and_one_that_differs_is_replaced_and_named(
+    used_home, providers, connect, tables
+):
+    bars(connect(), DAY, DAY)
+    for _ in range(2):
+        session = connect("kis")
+        assert same_day.pool_closes(session, DAY, POOL) == []
+        session.record()
+    assert len(providers.asked("kis.minutes")) == len(POOL) and sources_of(session, DAY) == {"daum"}
+
+    providers.faults["kis.minutes"], code = "differing", CODES[2]
+    [gap] = same_day.pool_closes(connect("kis"), DAY, {code: NAMES[code]})
+    [served] = [bar for bar in served_rows(tables, "bars", DAY, DAY).to_pylist() if bar["code"] == code]
+    assert gap.text == f"종가 불일치: {NAMES[code]} {served['close']:,}원(daum)·{served['high']:,}원(KIS)"
+    assert session.held(BARS, DAY, DAY, [code])["close"].to_pylist() == [served["high"]]

@@ -70,6 +70,12 @@ ROUTES = [
 ]
 
 
+def forget(home):
+    """Tokens, company codes and blocks."""
+    for kept in home.cache.glob("*.*"):
+        kept.unlink()
+
+
 def only(connect, *sources, **options):
     return connect("dart", "krx", "kis", disabled=tuple(SERVICES.keys() - set(sources)), **options)
 
@@ -83,13 +89,13 @@ def test_a_faulty_answer_stores_nothing_and_is_a_gap_until_the_source_recovers(
         providers.faults = {route: fault}
         # Daum's daily bars would stand in for Naver's list, and are tested by themselves.
         providers.faults |= {"daum.days": "empty"} if "daum" in needs else {}
-        for kept in used_home.cache.glob("*.*"):
-            kept.unlink()
+        forget(used_home)
         session = only(connect, source, *needs)
         assert [gap.table for gap in PLANS[table](session)] == [table], fault
         assert causes(session, source) or causes(session, "daum"), fault
         assert lake_files(used_home) == before, fault
     providers.faults = {}
+    forget(used_home)
     assert PLANS[table](only(connect, source, *needs)) == []
     assert lake_files(used_home).items() > before.items()
 
@@ -143,6 +149,7 @@ def test_a_faulty_foreign_price_is_reported(home, providers, connect, route, sym
         )
 
     for fault in (*ANY, "huge", "stale"):
+        forget(home)
         assert not lake_files(home)
         failed, cause = fetch({"fred.csv": "empty", route: fault})
         assert failed == [symbol] and cause, fault
@@ -169,6 +176,12 @@ def test_an_intraday_file_is_caught_by_the_next_days_base_prices(used_home, prov
     [gap] = PLANS["bars"](session)
     assert "not the official closes" in causes(session, "fdr_cache")
     assert gap.text == "종목 시세 수집 실패: 2026-10-22 (마지막 자료 2026-10-23)"
+
+
+def test_an_intraday_file_is_not_vouched_for_by_a_next_day_that_is_refused(used_home, providers, connect):
+    providers.now, providers.faults = LATER, {"fdr_cache": "intraday"}
+    session, tomorrow = only(connect, "fdr_cache"), CALENDAR.shift(DAY, 1)
+    assert bars.bars(session, tomorrow, tomorrow) and not len(session.held(BARS, DAY))
 
 
 def test_futures_flows_that_arrive_in_won_are_not_stored_as_contracts(providers, connect):

@@ -1,7 +1,9 @@
 """Whole runs through the flow, on an empty home."""
 
 import logging
+import time
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from prefect import flow
@@ -12,6 +14,8 @@ from schemas.errors import UsageError
 from schemas.slots import Slot
 from schemas.tables import TABLES
 from schemas.tables.korea import BARS, COMPANIES, FILINGS, NEWS, THEMES
+from tasks.sources import web
+from tasks.sources.plans import abroad, stocks
 from tasks.sources.plans.gaps import KOREAN
 from tests.sources.helpers import YESTERDAY, as_set, assert_holds_what_was_served, lake_files, served_rows
 from tests.support.prefect import prefect_url, running_prefect  # noqa: F401
@@ -84,10 +88,11 @@ def test_keyed_sources_are_preferred_and_their_keys_reach_no_file_or_log(run, ta
     session, gaps = run("dart", "krx", "kis", "fred")
     assert [gap.table for gap in gaps] == ["insider_trades"]
     assert_holds_what_was_served(session, tables, "bars", CALENDAR.shift(DAY, -270))
-    assert set(session.held(BARS)["source"].to_pylist()) == {"krx", "kis"}
+    assert set(session.held(BARS)["source"].to_pylist()) == {"krx", "daum"}
+    assert len(providers.asked("kis.minutes")) == len(POOL)
     columns = ["code", "receipt_no", "filed_on", "title", "kind"]
     assert_holds_what_was_served(session, tables, "filings", CALENDAR.shift(DAY, -60), columns=columns)
-    assert set(session.held(FILINGS)["size_pct"].drop_null().to_pylist()) == {12.5, 8.12}
+    assert set(session.held(FILINGS)["size_pct"].drop_null().to_pylist()) == {12.5, 8.12, 31.5}
     assert len(providers.asked("kis.token")) == 1
     assert KEY not in caplog.text + repr(fetches.read(home)) + repr(gaps)
     assert not [path for path in home.root.rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
@@ -109,6 +114,21 @@ def test_when_every_source_hangs_the_run_ends_and_names_every_gap(run, providers
     providers.faults |= {"google_news": "trickle", "dart": "trickle"}
     _, gaps = run("dart", settings=providers.settings(deadline_seconds=1))
     assert {gap.table for gap in gaps} == KOREAN.keys() - {"checkpoints", "stock_flows"}
+
+
+def test_a_long_span_gets_more_time_than_one_day(home, providers, monkeypatch):
+    def gaps(days):
+        def ask_after_two_deadlines(session, **_):
+            monkeypatch.setattr(web, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + 1800))
+            return abroad.cot(session, DAY, DAY)
+
+        monkeypatch.setattr(web, "time", time)
+        monkeypatch.setattr(stocks, "news", ask_after_two_deadlines)
+        ingestion = Ingestion(home, providers.settings(disabled=("yahoo",)), keys(), CALENDAR, providers.clock)
+        found = flow(name="test")(lambda: ingestion.stocks(Slot.EVENING, CALENDAR.shift(DAY, -days), DAY, POOL))()
+        return {gap.table for gap in found}
+
+    assert "cot" in gaps(0) - gaps(60)
 
 
 def test_offline_nothing_is_contacted(run, providers):

@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import zipfile
 from datetime import UTC, date, datetime
 
 import pyarrow.parquet as pq
@@ -15,18 +14,13 @@ from tasks.sources.adapters import dart, dart_statements, fdr_cache, google_news
 from tasks.sources.plans.bar_checks import checked
 from tasks.sources.plans.stocks import quarter_ends
 from tests.sources.helpers import as_set
-from tests.support import providers as server
+from tests.support.providers_dart import zipped
 from tests.support.providers_data import CALENDAR
 
 
 @pytest.fixture
 def files(shared):
     return shared / "providers"
-
-
-@pytest.fixture
-def serve(monkeypatch):
-    return lambda pattern, answer: monkeypatch.setattr(server, "ROUTES", [("real", pattern, answer), *server.ROUTES])
 
 
 def real_bars(shared, day):
@@ -72,9 +66,7 @@ def test_dart_reports_give_single_quarters_with_the_fourth_derived(files, serve,
         if name == "corpCode.xml":
             entry = "<list><corp_code>{corp_code}</corp_code><stock_code>{stock_code}</stock_code></list>"
             companies = "".join(entry.format(**row) for row in rows(files / "dart/corp_master.csv"))
-            with zipfile.ZipFile(body := io.BytesIO(), "w") as archive:
-                archive.writestr("CORPCODE.xml", f"<result>{companies}</result>")
-            return body.getvalue()
+            return zipped("CORPCODE.xml", f"<result>{companies}</result>")
         path = files / "dart/{corp_code}_{bsns_year}_{reprt_code}_{fs_div}.csv".format(**request.query)
         return {"status": "000", "list": rows(path)} if path.exists() else {"status": "013"}
 
@@ -95,7 +87,7 @@ def test_dart_reports_give_single_quarters_with_the_fourth_derived(files, serve,
     [
         ("chart-GC_F-2020-01-01-to-2020-01-03", "GC=F", "2020-01-02", 1524.5),
         ("chart-BTC-USD-2020-01-01-to-2020-01-03", "BTC-USD", "2020-01-01", 7200.17),
-        ("chart-EURUSD_X-2020-01-01-to-2020-01-03", "EURUSD=X", "2020-01-02", 1.1221),
+        ("chart-EURUSD_X-2020-01-01-to-2020-01-03", "EURUSD=X", "2020-01-02", 1.1171),
         ("chart-AAPL-2020-08-31-to-2020-11-07", "AAPL", "2020-08-31", 129.04),
         ("chart-WSU.DE-2023-08-04-to-2023-08-09", "WSU.DE", "2023-08-04", None),
         ("historical-via-chart-NVDA-split-2021-02-01-to-2022-01-31", "NVDA", "2021-07-19", 18.78),
@@ -116,3 +108,4 @@ def test_a_google_feed_gives_titles_without_their_publisher_at_their_gmt_time(fi
     first = rows.to_pylist()[0]
     assert len(rows) > 90 and first["publisher"] == "The Washington Post" and first["title"].endswith("in Utah")
     assert first["published_at"] == datetime(2026, 7, 14, 3, 33, 16, tzinfo=UTC)
+    assert datetime(2026, 7, 11, 6, 59, 59, tzinfo=UTC) in rows["published_at"].to_pylist()

@@ -8,10 +8,12 @@ from schemas.calendar import in_seoul
 from schemas.tables.abroad import GLOBAL_PRICES
 from schemas.tables.korea import CHECKPOINTS, COMPANIES, FILINGS, FINANCIALS, MARKET_FLOWS, NEWS, STOCK_FLOWS
 from tasks.sources.adapters.dart_filings import kind_of
+from tasks.sources.adapters.dart_statements import quarter
 from tasks.sources.plans import abroad, daily, filings, snapshots, stocks
 from tasks.sources.prices import fetch_hourly_bars, store_daily_prices
 from tasks.sources.web import SourceError
 from tests.sources.helpers import YESTERDAY, as_set, assert_holds_what_was_served, causes, served_rows
+from tests.support import providers_abroad
 from tests.support.providers_data import CALENDAR
 from tests.support.providers_market import CODES, DAY, NAMES, POOL, SEPARATE
 
@@ -37,6 +39,10 @@ ONE = {CODES[0]: NAMES[CODES[0]]}
         ("주요사항보고서(자기주식취득결정)", "buyback"),
         ("주요사항보고서(자기주식취득신탁계약해지결정)", "other"),
         ("연결재무제표기준영업(잠정)실적(공정공시)", "earnings"),
+        ("분기보고서 (2026.09)", "earnings"),
+        ("[첨부추가]사업보고서 (2025.12)", "earnings"),
+        ("[기재정정]반기보고서 (2026.06)", "other"),
+        ("사업보고서제출기한연장신고서 (2025.12)", "other"),
         ("횡령ㆍ배임혐의발생", "embezzlement"),
         ("조회공시요구(풍문또는보도) (횡령ㆍ배임 혐의설)", "other"),
         ("불성실공시법인지정 (공시번복)", "unfaithful_disclosure"),
@@ -139,10 +145,63 @@ def test_an_unfinished_bar_is_stored_only_for_night_futures_and_then_corrected(p
     providers.now = in_seoul(DAY, 23, 30)
     assert stored() == {"ES=F": True}
     providers.now = in_seoul(TOMORROW, 7)
+    assert stored() == {"^GSPC": False, "ES=F": True, "GC=F": True}
+    providers.now = in_seoul(TOMORROW, 13)
     assert stored() == {"^GSPC": False, "ES=F": False, "GC=F": False}
     assert as_set(connect().held(GLOBAL_PRICES), ["date", "symbol", "close"]) <= as_set(
         served_rows(tables, "global_prices"), ["date", "symbol", "close"]
     )
+
+
+def test_a_currencys_close_is_the_rate_at_the_end_of_its_day_and_not_the_start(providers, connect, tables):
+    served = as_set(
+        served_rows(
+            {"global_prices": tables["global_prices"].query("symbol == 'KRW=X'")}, "global_prices", DAY, YESTERDAY
+        ),
+        ["date", "close"],
+    )
+    for now, moving in ((in_seoul(TOMORROW, 7), 1), (in_seoul(TOMORROW, 16), 0)):
+        providers.now = now
+        assert store_daily_prices(connect(), ["KRW=X"], YESTERDAY, DAY) == []
+        held = connect().held(GLOBAL_PRICES)
+        assert as_set(held, ["date", "close"]) == served and sum(held["provisional"].to_pylist()) == moving
+
+
+def test_a_split_restates_every_day_held_and_not_only_those_asked_for(providers, connect, monkeypatch):
+    def halved(request, symbol, real=providers_abroad.yahoo_bars):
+        zone, bars = real(request, symbol)
+        return zone, {start: bar | {"close": bar["close"] / 2} for start, bar in bars.items()}
+
+    def closes(first, last):
+        assert store_daily_prices(connect(), ["SMH"], first, last) == []
+        return dict(as_set(connect().held(GLOBAL_PRICES, last=YESTERDAY), ["date", "close"]))
+
+    before = closes(CALENDAR.shift(DAY, -9), YESTERDAY)
+    providers.now = in_seoul(TOMORROW, 7)
+    monkeypatch.setattr(providers_abroad, "yahoo_bars", halved)
+    assert closes(YESTERDAY, DAY) == {day: pytest.approx(close / 2) for day, close in before.items()}
+
+
+def test_an_old_headline_that_has_only_a_date_is_never_known_before_it_was_written(providers, connect):
+    providers.now = in_seoul(DAY + timedelta(days=30))
+    session = connect()
+    assert stocks.news(session, YESTERDAY, YESTERDAY, ONE) == []
+    times = {row["title"]: row["available_at"] for row in session.held(NEWS).to_pylist()}
+    assert times[f"{NAMES[CODES[0]]}, <{DAY}> R&D 수주 - 단독"] == in_seoul(DAY, 16) - timedelta(seconds=1)
+
+
+@pytest.mark.parametrize(
+    ("account", "name", "amount", "expected"),
+    [
+        ("dart_OperatingIncomeLoss", "영업손실", "70", None),
+        ("dart_OperatingIncomeLoss", "영업손실", "-70", -70),
+        ("dart_OperatingIncomeLoss", "영업이익(손실)", "70", 70),
+        ("ifrs-full_ProfitLossFromOperatingActivities", "영업활동손익", "70", 70),
+    ],
+)
+def test_operating_income_is_read_only_when_its_sign_is_sure(account, name, amount, expected):
+    line = {"sj_div": "CIS", "account_id": account, "account_nm": name, "thstrm_amount": amount}
+    assert quarter([line | {"currency": "KRW", "rcept_no": "20260814000001"}], None)["operating_income_krw"] == expected
 
 
 def test_a_series_whose_stand_in_arrived_is_no_gap(providers, connect):

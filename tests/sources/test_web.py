@@ -3,17 +3,20 @@
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
 
+from schemas.calendar import in_seoul
 from schemas.errors import UsageError
 from schemas.settings import Keys, SourceSettings
 from tasks.sources import web as web_module
-from tasks.sources.adapters import cftc, dart, naver, yahoo
+from tasks.sources.adapters import cftc, dart, kis, naver, yahoo
+from tasks.sources.blocks import pause_after
 from tasks.sources.services import CFTC
 from tasks.sources.source import attempt, for_each
-from tasks.sources.web import SourceError, Web
+from tasks.sources.web import SourceError, Web, check_settings
 from tests.sources.helpers import YESTERDAY
 from tests.support.providers_market import CODES, DAY
 
@@ -54,6 +57,32 @@ def test_a_block_stops_every_host_of_the_service_and_no_other(connect, providers
     assert providers.counts() == {"naver": 1, "cftc": 1}
 
 
+@pytest.mark.parametrize(("fault", "hours"), [("blocked", 1), ("forbidden", 12), ("quota", 8)])
+def test_a_block_outlasts_the_run_and_then_ends(connect, providers, fault, hours):
+    def ask():
+        return attempt(lambda: dart.rows(connect("dart"), "elestock", corp_code=f"77{CODES[0]}"))
+
+    providers.now, providers.faults = in_seoul(DAY, 16), {"dart": fault}
+    ends, first = providers.now + timedelta(hours=hours), ask()
+    providers.now, providers.faults = ends - timedelta(seconds=1), {}
+    assert str(ask()) == str(first) and f"until {ends:%Y-%m-%d %H:%M}" in str(first)
+    assert len(providers.requests) == 1
+    providers.now = ends
+    assert len(ask()) == 1
+
+
+@pytest.mark.parametrize(("retry_after", "hours"), [("5", 1), ("7200", 2), ("9" * 5000, 24), ("soon", 1)], ids=range(4))
+def test_retry_after_lengthens_a_pause_up_to_a_day(retry_after, hours):
+    assert pause_after(429, retry_after) == timedelta(hours=hours)
+
+
+def test_a_mended_key_works_at_once(connect):
+    wrong = Keys(_env_file=None, kis_app_key="wrong", kis_app_secret="wrong")
+    with pytest.raises(SourceError, match="no token"):
+        kis.stock_flows(replace(connect(), keys=wrong), CODES[0])
+    assert len(kis.stock_flows(connect("kis"), CODES[0])) == 30
+
+
 def test_yfinance_does_not_get_to_work_around_a_block(connect, providers):
     session, providers.faults = connect(), {"yahoo.chart": "blocked"}
     for symbol in ("^GSPC", "^IXIC"):
@@ -89,15 +118,18 @@ def test_an_answer_that_is_no_data_is_named_and_not_asked_for_again(connect, pro
     assert len(providers.requests) == 1
 
 
-def test_a_trickling_request_does_not_keep_the_process_alive(providers):
+def test_a_trickling_request_does_not_keep_the_process_alive(home, providers):
     providers.faults["cftc"] = "trickle"
     script = f"""
-from schemas.settings import Keys, SourceSettings
+from datetime import datetime
+from pathlib import Path
+from schemas.settings import SourceSettings
+from tasks.sources.blocks import Blocks
 from tasks.sources.services import CFTC
 from tasks.sources.web import SourceError, Web
 try:
     settings = SourceSettings(deadline_seconds=0.5, timeout_seconds=999, base_urls={providers.base_urls})
-    Web(settings).get(CFTC, {COT_URL!r})
+    Web(settings, Blocks(Path({str(home.cache)!r}), datetime.now)).get(CFTC, {COT_URL!r})
 except SourceError as error:
     print(error)
 """
@@ -117,4 +149,4 @@ except SourceError as error:
 )
 def test_a_bad_source_setting_is_refused(changes, message):
     with pytest.raises(UsageError, match=message):
-        Web(SourceSettings(**changes))
+        check_settings(SourceSettings(**changes))

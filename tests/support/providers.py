@@ -5,8 +5,8 @@
         providers.faults["naver"] = "html"      # a source, or one of its routes such as "naver.listing"
         Ingestion(home, settings, Keys(), calendar, providers.clock)
 
-Any route takes empty, html, error, blocked, broken, slow, trickle, huge, stale and half. Paged ones take repeated,
-and those of the day's prices take intraday.
+Any route takes empty, html, error, blocked, forbidden, broken, slow, trickle, huge, stale and half. Paged ones take
+repeated, and those of the day's prices take intraday.
 """
 
 import json
@@ -30,6 +30,7 @@ _CANNED = {
     "empty": (200, b""),
     "html": (200, b"<!DOCTYPE html><html><body>Service notice</body></html>"),
     "blocked": (429, b"Too Many Requests"),
+    "forbidden": (403, b"Forbidden"),
     "broken": (500, b"Internal Server Error"),
 }
 

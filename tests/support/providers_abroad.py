@@ -4,12 +4,14 @@ import re
 from datetime import UTC, datetime, time, timedelta
 from email.utils import format_datetime
 from xml.sax.saxutils import escape
+from zoneinfo import ZoneInfo
 
 from schemas.calendar import NEW_YORK, SEOUL, in_seoul
 from schemas.tables.abroad import COT, GLOBAL_PRICES
 from tests.support.providers_data import CALENDAR, KEY, parse_day, records, routes
 
 ROUTES, route = routes()
+LONDON, PACIFIC = ZoneInfo("Europe/London"), ZoneInfo("America/Los_Angeles")
 PRICES = ("open", "high", "low", "close")
 CONTRACTS = {"S&P 500": "13874A", "Nasdaq-100": "209742", "Dow Jones": "124603", "VIX": "1170E1", "US 10Y": "043602"}
 STATEMENT_LINES = {
@@ -41,15 +43,25 @@ def yahoo_quote(request):
 
 
 def yahoo_bars(request, symbol):
-    """By start. A bar appears when its day opens, and stands at a wrong price until it closes."""
+    """By start. A bar appears when its day opens, and stands at a wrong price until it closes.
+
+    A future's stands at a wrong price again from 18:00 to midnight. A currency's past bars close where they open.
+    """
     if symbol.endswith((".KS", ".KQ")):
         return SEOUL, {in_seoul(bar["date"], 9): bar for bar in request.series("bars", "code", symbol[:6])}
+    zone = LONDON if symbol.endswith("=X") else NEW_YORK
     opens, bars = time() if "=" in symbol else time(9, 30), {}
     for row in records(request.data.where("global_prices", "symbol", symbol)):
-        if (start := datetime.combine(row["date"], opens, NEW_YORK)) <= known_at(request):
+        if (start := datetime.combine(row["date"], opens, zone)) <= known_at(request):
             finished = GLOBAL_PRICES.knowable.rule(CALENDAR, row["date"], symbol) <= request.now
-            bars[start] = row if finished else row | {"close": row["close"] + 0.5}
-    return NEW_YORK, bars
+            reopened = symbol.endswith("=F") and timedelta(hours=18) <= request.now - start < timedelta(days=1)
+            bars[start] = row if finished and not reopened else row | {"close": row["close"] + 0.5}
+    if zone is LONDON and bars:
+        closes = [bar["close"] for bar in bars.values()]
+        for (start, bar), opened in zip(list(bars.items()), [closes[0], *closes], strict=False):
+            bars[start] = bar | {"open": opened, "close": opened}
+        bars[start]["close"] = closes[-1]
+    return zone, bars
 
 
 @route("yahoo.chart", r"query\d.finance.yahoo.com/v8/finance/chart/(.+)")
@@ -146,9 +158,14 @@ def google_news(request):
         first, last = request.now - timedelta(days=int(days[1])), request.now
     else:
         first, last = (in_seoul(parse_day(day)) for day in re.search(r"after:(\S+) before:(\S+)", search).groups())
+
+    def stated(at):
+        is_old = request.now - at > timedelta(days=14)
+        return datetime.combine(at.astimezone(PACIFIC).date(), time(), PACIFIC) if is_old else at
+
     items = [
         f"<item><title>{escape(row['title'])} - {publisher}</title><link>{escape(row['url'] or '')}</link>"
-        f"<pubDate>{format_datetime(row['at'].astimezone(UTC), usegmt=True)}</pubDate>"
+        f"<pubDate>{format_datetime(stated(row['at']).astimezone(UTC), usegmt=True)}</pubDate>"
         f'<source url="https://example.com">{publisher}</source></item>'
         for row in headlines(request, code)
         for publisher in [escape(row["publisher"] or "신문")]

@@ -21,9 +21,24 @@ BALANCE = {"equity_krw": "ifrs-full_Equity", "capital_stock_krw": "ifrs-full_Iss
 def envelope(request, rows, **more):
     if request.query["crtfc_key"] != KEY:
         return {"status": "010", "message": "등록되지 않은 키입니다."}
+    if request.fault == "quota":
+        return {"status": "020", "message": "사용한도를 초과하였습니다."}
     return (
         {"status": "000", "list": rows, **more} if rows else {"status": "013", "message": "조회된 데이타가 없습니다."}
     )
+
+
+def zipped(name, text):
+    with zipfile.ZipFile(body := io.BytesIO(), "w") as archive:
+        archive.writestr(name, text)
+    return body.getvalue()
+
+
+def form(*rows):
+    """As the exchange writes it: HTML that declares EUC-KR and is UTF-8."""
+    cells = ("".join(f'<td> <span class="xforms_input">{cell}</span> </td>' for cell in row) for row in rows)
+    head = '<head><meta content="text/html; charset=euc-kr" http-equiv="Content-Type"></head>'
+    return zipped("form.xml", f"<html>{head}<body><table><tr>{'</tr><tr>'.join(cells)}</tr></table></body></html>")
 
 
 def code_of(request):
@@ -37,9 +52,7 @@ def codes(request):
     listed = sorted(code for code in request.data.positions("bars", "code") if code.endswith("0"))
     rows = "".join(f"<list><corp_code>77{code}</corp_code><stock_code>{code}</stock_code></list>" for code in listed)
     unlisted = "<list><corp_code>00000001</corp_code><stock_code> </stock_code></list>"
-    with zipfile.ZipFile(body := io.BytesIO(), "w") as archive:
-        archive.writestr("CORPCODE.xml", f"<result>{unlisted}{rows}</result>")
-    return body.getvalue()
+    return zipped("CORPCODE.xml", f"<result>{unlisted}{rows}</result>")
 
 
 @route("dart.company", API + "company.json")
@@ -81,6 +94,19 @@ def new_shares(request, kind):
 
     rows = [row for row in filed_between(request) if row["code"] == code_of(request) and row["size_pct"]]
     return envelope(request, [{"rcept_no": row["receipt_no"], **sized(row["size_pct"])} for row in rows])
+
+
+@route("dart.document", API + "document.xml")
+def document(request):
+    if request.fault == "not ready":
+        return b"<?xml version='1.0'?><result><status>014</status></result>"
+    [row] = records(request.data.where("filings", "receipt_no", request.query["rcept_no"]))
+    amount, percent = row["amount_krw"], row["size_pct"]
+    return form(
+        ("2. 계약내역", "계약금액(원)", f"{int(amount):,}" if amount else "-"),
+        ("최근매출액(원)", f"{round(100 * amount / percent):,}" if amount and percent else "-"),
+        ("매출액대비(%)", percent or "-"),
+    )
 
 
 @route("dart.statements", API + "fnlttSinglAcntAll.json")

@@ -74,11 +74,11 @@ def kis_output(request, transaction, **body):
 @route("kis.minutes", KIS + "/uapi/domestic-stock/v1/quotations/inquire-time-dailychartprice")
 def kis_minutes(request):
     code, day = request.query["FID_INPUT_ISCD"], request.meant(parse_day(request.query["FID_INPUT_DATE_1"]))
-    bars = request.data.where("bars", "code", code)
+    bars, at_close = request.data.where("bars", "code", code), "high" if request.fault == "differing" else "close"
     rows = [
         {"stck_bsop_date": compact(day), "stck_cntg_hour": hour, "stck_prpr": str(price)}
         for bar in records(bars[bars["date"] == day])
-        for hour, price in (("160100", request.last_trade(bar)), ("153000", bar["close"]), ("090000", bar["open"]))
+        for hour, price in (("160100", request.last_trade(bar)), ("153000", bar[at_close]), ("090000", bar["open"]))
         if hour <= request.query["FID_INPUT_HOUR_1"] and not (request.fault == "half" and sum(code.encode()) % 2)
     ]
     return kis_output(request, "FHKST03010230", output2=rows)

@@ -97,6 +97,7 @@ def naver_listing(request):
             "nowPrice": price,
             "prevChangePrice": price - bar["base_price"],
             "prevChangeRate": round(100 * (price / bar["base_price"] - 1), 2),
+            "upDownGb": 2 if price > bar["base_price"] else 5 if price < bar["base_price"] else 3,
             "tradeVolume": bar["volume"],
             "tradeAmount": bar["value_krw"],
             "listedStockCnt": bar["listed_shares"],

@@ -40,16 +40,17 @@ def _filings():
     titles = {
         13: ("주요사항보고서(유상증자결정)", "dilution", 12.5),
         7: ("주요사항보고서(전환사채권발행결정)", "dilution", 8.12),
-        11: ("단일판매ㆍ공급계약체결", "contract", None),
+        11: ("단일판매ㆍ공급계약체결", "contract", 31.5),
     }
-    for age, day in enumerate(reversed(DAYS[-80:])):
+    for age, day in enumerate(reversed(DAYS[-120:])):
         # One day fills several pages.
         for number in range(450 if day == CALENDAR.shift(DAY, -1) else 4):
             title, kind, size = titles.get(
                 age * (number == 0), ("임원ㆍ주요주주특정증권등소유상황보고서", "other", None)
             )
             about = {"filed_on": day, "code": CODES[number * 9 % 28], "receipt_no": f"{day:%Y%m%d}{number:06d}"}
-            yield about | {"title": title, "kind": kind, "size_pct": size}
+            amount = 6_300_000_000 if kind == "contract" else None
+            yield about | {"title": title, "kind": kind, "amount_krw": amount, "size_pct": size}
 
 
 def tables():

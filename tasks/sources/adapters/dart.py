@@ -3,33 +3,38 @@
 import io
 import json
 import zipfile
-from datetime import date
+from datetime import date, timedelta
 from xml.etree import ElementTree
 
 import pyarrow as pa
 
+from schemas.calendar import in_seoul
 from schemas.tables.korea import INSIDER_TRADES
 from tasks.sources.reading import Json, day_of, integer_or_none, is_blank, rows_of, some
 from tasks.sources.services import DART
 from tasks.sources.session import Session
-from tasks.sources.web import SourceError
+from tasks.sources.web import MAX_BYTES, SourceError
 from warehouse.files import write_text
 
 _API = "https://opendart.fss.or.kr/api/"
-_OK, _NO_DATA = "000", "013"
+_OK, _NO_DATA, _NO_FILE, _QUOTA_SPENT = "000", "013", "014", "020"
 _FINAL_REFUSALS = {
     "010": "the key was refused: it is not registered",
     "011": "the key was refused: it is suspended",
     "012": "the key was refused from this IP address",
     "901": "the key was refused: its account has expired",
-    "020": "blocked: the day's quota is used up",
     "800": "closed for maintenance",
 }
-_MAX_UNZIPPED_BYTES = 200_000_000
+_MAX_CODES_BYTES = 200_000_000
 _CODES_KEPT_DAYS = 7
 
 
 def _failure(session: Session, status: str | None) -> SourceError:
+    if status == _QUOTA_SPENT:
+        until_midnight = in_seoul(session.today + timedelta(days=1)) - session.clock()
+        return session.web.block(DART, "the day's quota is used up", until_midnight)
+    if status == _NO_FILE:
+        return SourceError("the document is not available yet")
     if status in _FINAL_REFUSALS:
         return session.web.stop(DART, f"{_FINAL_REFUSALS[status]} (status {status})")
     return SourceError(f"an error inside the answer (status {status})")
@@ -48,20 +53,26 @@ def rows(session: Session, path: str, **query: object) -> list[Json]:
     return some(body["list"]) if body else []
 
 
-def _download_codes(session: Session) -> dict[str, str]:
-    body = session.web.get(DART, f"{_API}corpCode.xml", {"crtfc_key": session.secret("dart_api_key")}, large=True)
+def unzipped(session: Session, path: str, max_bytes: int, **query: str) -> bytes:
+    """The first file of a ZIP. An error arrives as plain XML."""
+    query |= {"crtfc_key": session.secret("dart_api_key")}
+    body = session.web.get(DART, f"{_API}{path}.xml", query, large=max_bytes > MAX_BYTES)
     if not zipfile.is_zipfile(io.BytesIO(body)):
         raise _failure(session, ElementTree.fromstring(body).findtext("status"))
-    codes = {}
     with zipfile.ZipFile(io.BytesIO(body)) as archive:
         member = archive.infolist()[0]
-        if member.file_size > _MAX_UNZIPPED_BYTES:
-            raise SourceError(f"the list of companies is larger than {_MAX_UNZIPPED_BYTES // 1_000_000} MB")
-        for _, element in ElementTree.iterparse(archive.open(member)):
-            if element.tag == "list":
-                if code := element.findtext("stock_code", "").strip():
-                    codes[code] = element.findtext("corp_code", "")
-                element.clear()
+        if member.file_size > max_bytes:
+            raise SourceError(f"the file is larger than {max_bytes // 1_000_000} MB")
+        return archive.read(member)
+
+
+def _download_codes(session: Session) -> dict[str, str]:
+    codes = {}
+    for _, element in ElementTree.iterparse(io.BytesIO(unzipped(session, "corpCode", _MAX_CODES_BYTES))):
+        if element.tag == "list":
+            if code := element.findtext("stock_code", "").strip():
+                codes[code] = element.findtext("corp_code", "")
+            element.clear()
     if not codes:
         raise SourceError("no listed company in its list of companies")
     return codes

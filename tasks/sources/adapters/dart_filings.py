@@ -1,4 +1,4 @@
-"""OpenDART's list of the whole market's filings, each with its kind and, for new shares, its size."""
+"""OpenDART's list of the whole market's filings, each with its kind and, for new shares and contracts, its size."""
 
 import re
 from collections.abc import Collection
@@ -9,10 +9,10 @@ import pyarrow as pa
 
 from schemas.tables.declaration import CODE_PATTERN
 from schemas.tables.korea import FILINGS
-from tasks.sources.adapters import dart
+from tasks.sources.adapters import dart, dart_contracts
 from tasks.sources.reading import Json, day_of, integer_or_none, is_blank, number, rows_of, some
 from tasks.sources.session import Session
-from tasks.sources.source import all_of
+from tasks.sources.source import all_of, for_each
 from tasks.sources.web import SourceError
 
 _BOARDS = ("Y", "K")
@@ -32,7 +32,7 @@ _KINDS = (
     ("other", r"종속회사|자회사"),
     ("dilution", r"(유상증자|유무상증자|전환사채권?발행|신주인수권부사채권?발행)결정"),
     ("buyback", r"자기주식취득(신탁계약체결)?결정|주식소각결정"),
-    ("earnings", r"\(잠정\)실적|매출액또는손익구조"),
+    ("earnings", r"\(잠정\)실적|매출액또는손익구조|^(\[첨부추가\])?(분기|반기|사업)보고서\("),
     ("approval", r"(품목허가|판매허가|시판허가|FDA승인)(?!.*(신청|제출))"),
     ("policy", r"(국책|정부)(과제|사업).*선정"),
     ("mou", r"양해각서|업무협약|MOU"),
@@ -97,8 +97,11 @@ def listed_between(session: Session, board: str, first: date, last: date) -> lis
     return found
 
 
-def filings(session: Session, first: date, last: date, known: Collection[str]) -> pa.Table:
-    """Those whose receipt numbers are not `known`. All or nothing: a stock with no filing must truly have none."""
+def filings(session: Session, first: date, last: date, known: Collection[str], contracts_from: date) -> pa.Table:
+    """Those whose receipt numbers are not `known`. All or nothing: a stock with no filing must truly have none.
+
+    A contract costs a request, so only those filed on or after `contracts_from` are sized.
+    """
     starts = [first + timedelta(days=offset) for offset in range(0, (last - first).days + 1, _WINDOW_DAYS)]
     windows = [
         (board, start, min(start + timedelta(days=_WINDOW_DAYS - 1), last)) for start in starts for board in _BOARDS
@@ -113,9 +116,20 @@ def filings(session: Session, first: date, last: date, known: Collection[str]) -
     }
     kinds = {key: kind_of(row["report_nm"]) for key, row in new.items()}
     sizes = all_of([key for key in new if kinds[key] == "dilution"], lambda key: _size_pct(session, new[key]))
+    forms = [
+        key
+        for key, row in new.items()
+        if kinds[key] == "contract"
+        and dart_contracts.has_form(row["report_nm"])
+        and day_of(row["rcept_dt"]) >= contracts_from
+    ]
+    outcomes = for_each(forms, lambda key: dart_contracts.size(session, key[1], new[key]["report_nm"]))
+    # One that fails is asked for again if its stock joins a pool.
+    contracts = {key: each for key, each in outcomes.items() if not isinstance(each, SourceError)}
     records = (
         {"code": key[0], "receipt_no": key[1], "filed_on": day_of(row["rcept_dt"])}
         | {"title": " ".join(row["report_nm"].split()), "kind": kinds[key], "size_pct": sizes.get(key)}
+        | contracts.get(key, {})
         for key, row in new.items()
     )
     return rows_of(FILINGS, records)

@@ -20,7 +20,13 @@ _ABSENCES_TO_STOP = 3
 # Each figure's standard ids, then the names under which companies file it without one; the best first.
 _INCOME = {
     "revenue_krw": ("ifrs-full_Revenue", "매출액", "수익(매출액)", "영업수익", "매출"),
-    "operating_income_krw": ("dart_OperatingIncomeLoss", "영업이익", "영업이익(손실)", "영업손익"),
+    "operating_income_krw": (
+        "dart_OperatingIncomeLoss",
+        "ifrs-full_ProfitLossFromOperatingActivities",
+        "영업이익",
+        "영업이익(손실)",
+        "영업손익",
+    ),
     "net_income_krw": ("ifrs-full_ProfitLossAttributableToOwnersOfParent", "ifrs-full_ProfitLoss", "당기순이익(손실)"),
 }
 _BALANCE = {
@@ -37,7 +43,12 @@ def _accounts(report: Sequence[Json], statements: Collection[str]) -> dict[str, 
 
 
 def _amount(accounts: dict[str, Json], name: str, field: str = "thstrm_amount") -> int | None:
-    return integer_or_none(accounts.get(name, {}).get(field))
+    line = accounts.get(name, {})
+    # A line named only as a loss may be filed without its minus, and must not pass for a profit.
+    amounts = [integer_or_none(line.get(each)) or 0 for each in ("thstrm_amount", "thstrm_add_amount")]
+    if min(amounts) >= 0 and re.fullmatch("[^익]*손실[^익]*", line.get("account_nm", "")):
+        return None
+    return integer_or_none(line.get(field))
 
 
 def quarter(report: Sequence[Json], nine_months: Sequence[Json] | None) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from tasks.sources.adapters import marcap
+from tasks.sources.plans.bar_checks import follows
 from tasks.sources.reading import day_of, is_blank, some
 from tasks.sources.services import FDR_CACHE
 from tasks.sources.session import Session
@@ -63,10 +64,13 @@ def bars(session: Session, days: Sequence[date]) -> Answers[date]:
     answers = for_each(
         newest_first, lambda day: parse_listing(session.web.get(FDR_CACHE, _FILES + _listing_path(day)), day)
     )
-    fetched = {day for day, answer in answers.items() if not isinstance(answer, SourceError)}
-    # The next day's base prices will vouch for the others, and GitHub allows only 60 such requests an hour.
-    for day in [day for day in fetched if session.calendar.shift(day, 1) not in fetched]:
-        if failure := attempt(lambda: _require_late_commit(session, day)):  # noqa: B023
+    fetched = {day: answer for day, answer in answers.items() if not isinstance(answer, SourceError)}
+    # GitHub allows only 60 requests an hour for commits. Even an intraday copy has true base prices to go by.
+    for day, rows in fetched.items():
+        if (after := fetched.get(session.calendar.shift(day, 1))) is not None:
+            if not follows(rows, after):
+                answers[day] = SourceError("not the official closes: they are not the next day's base prices")
+        elif failure := attempt(lambda: _require_late_commit(session, day)):  # noqa: B023
             answers[day] = failure
     return answers
 

@@ -1,7 +1,9 @@
 """Google News' RSS search: headlines only, about a hundred a search."""
 
 import io
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
+from time import struct_time
+from zoneinfo import ZoneInfo
 
 import feedparser
 import pyarrow as pa
@@ -14,6 +16,13 @@ from tasks.sources.web import SourceError
 
 # Many names are ordinary words (대상, 전방), so the story must also be about a business.
 _ABOUT_BUSINESS = "(주가 OR 특징주 OR 공시 OR 실적 OR 수주 OR 계약 OR 투자)"
+_PACIFIC = ZoneInfo("America/Los_Angeles")
+
+
+def _published_by(stamp: struct_time, now: datetime) -> datetime:
+    """An older story keeps only its Pacific date, as that day's midnight: up to a day before it was written."""
+    stated = datetime(*stamp[:6]).replace(tzinfo=UTC).astimezone(_PACIFIC)
+    return min(stated.replace(hour=23, minute=59, second=59), now) if stated.time() == time() else stated
 
 
 def parse(body: bytes, code: str, now: datetime) -> pa.Table:
@@ -26,7 +35,7 @@ def parse(body: bytes, code: str, now: datetime) -> pa.Table:
         headlines.append(
             {
                 "first_seen_at": now,
-                "published_at": published and datetime(*published[:6]).replace(tzinfo=UTC),  # noqa: DTZ001
+                "published_at": published and _published_by(published, now),
                 "code": code,
                 "title": entry.title.removesuffix(f" - {publisher}"),
                 "publisher": publisher,

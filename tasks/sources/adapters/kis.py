@@ -56,22 +56,20 @@ def _quotations(session: Session, path: str, transaction: str, code: str, **quer
     return body
 
 
-def official_closes(session: Session, codes: Sequence[str], day: date) -> dict[str, int]:
+def official_close(session: Session, code: str, day: date) -> int:
     """From the last minute bar of regular hours, since the current price follows the after-market."""
     until = f"{session.calendar.closes_at(day) + _AUCTION_ENDS_WITHIN:%H%M%S}"
+    query = {"FID_INPUT_DATE_1": f"{day:%Y%m%d}", "FID_INPUT_HOUR_1": until}
+    query |= {"FID_PW_DATA_INCU_YN": "N", "FID_FAKE_TICK_INCU_YN": ""}
+    minutes = listed(_quotations(session, "inquire-time-dailychartprice", "FHKST03010230", code, **query)["output2"])
+    regular = [
+        row for row in minutes if row and day_of(row["stck_bsop_date"]) == day and row["stck_cntg_hour"] <= until
+    ]
+    return integer(max(some(regular), key=lambda row: row["stck_cntg_hour"])["stck_prpr"])
 
-    def close(code: str) -> int:
-        query = {"FID_INPUT_DATE_1": f"{day:%Y%m%d}", "FID_INPUT_HOUR_1": until}
-        query |= {"FID_PW_DATA_INCU_YN": "N", "FID_FAKE_TICK_INCU_YN": ""}
-        minutes = listed(
-            _quotations(session, "inquire-time-dailychartprice", "FHKST03010230", code, **query)["output2"]
-        )
-        regular = [
-            row for row in minutes if row and day_of(row["stck_bsop_date"]) == day and row["stck_cntg_hour"] <= until
-        ]
-        return integer(max(some(regular), key=lambda row: row["stck_cntg_hour"])["stck_prpr"])
 
-    outcomes = for_each(codes, close, _WORKERS)
+def official_closes(session: Session, codes: Sequence[str], day: date) -> dict[str, int]:
+    outcomes = for_each(codes, lambda code: official_close(session, code, day), _WORKERS)
     closes = {code: each for code, each in outcomes.items() if not isinstance(each, SourceError)}
     for failure in outcomes.values():
         if not closes and isinstance(failure, SourceError):

@@ -11,6 +11,7 @@ from tasks.sources.web import SourceError
 API = "https://stock.naver.com/api/domestic"
 _PAGE = 4000
 _MARKETS = {"0": "KOSPI", "1": "KOSDAQ"}
+_FALLING = ("4", "5")
 _ALERTS = {"01": "투자주의", "02": "투자경고", "03": "투자위험"}
 
 
@@ -46,7 +47,7 @@ def _warnings(row: Json) -> tuple[str, ...]:
 
 def _quote(row: Json) -> Quote:
     price, change = integer(row["nowPrice"]), integer_or_none(row["prevChangePrice"]) or 0
-    if change and number(row["prevChangeRate"]) < 0:
+    if change and (number(row["prevChangeRate"]) < 0 or str(row.get("upDownGb")) in _FALLING):
         change = -abs(change)
     volume = integer_or_none(row["tradeVolume"]) or 0
     opened, high, low = (

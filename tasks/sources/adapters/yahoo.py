@@ -3,6 +3,7 @@
 from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
 from http.cookiejar import CookieJar
+from itertools import zip_longest
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -19,6 +20,7 @@ NIGHT_FUTURES = frozenset({"ES=F", "NQ=F"})
 """Their unfinished bar is the news, so it is kept, as provisional."""
 _SUFFIXES = {"KOSPI": "KS", "KOSDAQ": "KQ"}
 _DAY = timedelta(days=1)
+_LONG_WEEKEND = 4 * _DAY
 _COOKIES = CookieJar()
 """yfinance keeps its crumb for the life of the process, and the crumb is void without its cookie."""
 # The later of two names for a column wins.
@@ -97,10 +99,16 @@ def daily_closes(session: Session, symbol: str, first: date, last: date) -> dict
 
 
 def daily_prices(session: Session, symbol: str, first: date, last: date) -> pa.Table:
-    bars, now = {}, session.clock()
-    for start, *prices, volume in _history(session, symbol, first, last, "1d"):
+    bars, now, is_currency = {}, session.clock(), symbol.endswith("=X")
+    history = _history(session, symbol, first, last + _LONG_WEEKEND * is_currency, "1d")
+    for (start, *prices, volume), following in zip_longest(history, history[1:]):
         finished = GLOBAL_PRICES.knowable.rule(session.calendar, start.date(), symbol) <= now
-        if finished or symbol in NIGHT_FUTURES:
+        if is_currency and following:
+            # Once a currency's day is past, its "close" is the rate at that day's start.
+            prices[-1] = following[1]
+        # A future's bar follows the next session until midnight in New York, and only then gets its settlement.
+        is_moving = not following if is_currency else symbol.endswith("=F") and now < start + _DAY
+        if start.date() <= last and (finished or symbol in NIGHT_FUTURES):
             # Yahoo's figures carry single-precision noise, which would be stored as a correction.
             levels = {
                 name: float(f"{price:.8g}")
@@ -110,7 +118,7 @@ def daily_prices(session: Session, symbol: str, first: date, last: date) -> pa.T
                 "date": start.date(),
                 "symbol": symbol,
                 "volume": int(volume),
-                "provisional": not finished,
+                "provisional": is_moving or not finished,
                 **levels,
             }
     return rows_of(GLOBAL_PRICES, bars.values())

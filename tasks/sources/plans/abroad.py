@@ -66,10 +66,12 @@ def fresh(rows: pa.Table, due: date, measured_on: pa.Table | None = None) -> pa.
 def daily_prices(session: Session, symbols: Iterable[str], first: date, last: date) -> list[str]:
     """Bring `global_prices` up to date for Yahoo symbols and FRED series. Returns those that could not be.
 
-    A symbol that lacks anything is fetched over the whole range, in one request, since a split rewrites its past.
+    A symbol that lacks anything is fetched over the whole range, in one request. A split rewrites its past, so
+    Yahoo is also asked again for every day that it gave before.
     """
     symbols = list(dict.fromkeys(symbols))
-    held = session.held(GLOBAL_PRICES, first, last, symbols)
+    ever = session.held(GLOBAL_PRICES, subjects=symbols)
+    held = ever.filter((pc.field("date") >= first) & (pc.field("date") <= last))
 
     def is_due(symbol: str) -> bool:
         rows = held.filter(pc.equal(held["symbol"], symbol))
@@ -85,10 +87,15 @@ def daily_prices(session: Session, symbols: Iterable[str], first: date, last: da
     def prices(fetch: Callable[[Session, str, date, date], pa.Table], session: Session, symbol: str) -> pa.Table:
         return fresh(fetch(session, symbol, first, last), latest_due(session, symbol, last))
 
+    def from_yahoo(session: Session, symbol: str, first: date, last: date) -> pa.Table:
+        given = ever.filter((pc.field("symbol") == symbol) & (pc.field("source") == YAHOO.name))
+        days = [first, last, *given["date"].to_pylist()]
+        return yahoo.daily_prices(session, symbol, min(days), max(days))
+
     due = [symbol for symbol in symbols if is_due(symbol)]
     from_fred = [fred.first_published] if session.secret("fred_api_key") else []
     fred_sources = [part_by_part(FRED, partial(prices, fetch)) for fetch in (*from_fred, fred.latest_revision)]
-    yahoo_sources = [part_by_part(YAHOO, partial(prices, yahoo.daily_prices))]
+    yahoo_sources = [part_by_part(YAHOO, partial(prices, from_yahoo))]
     left = fill(session, GLOBAL_PRICES, yahoo_sources, [symbol for symbol in due if symbol not in FRED_SERIES])
     left += fill(session, GLOBAL_PRICES, fred_sources, [symbol for symbol in due if symbol in FRED_SERIES])
     newest = {

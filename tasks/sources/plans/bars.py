@@ -82,11 +82,12 @@ def bars(session: Session, first: date, last: date) -> list[Gap]:
     is_live = session.is_quoting(latest) and (moving or latest in progress.missing)
     quotes = same_day.quotes_or_none(session) if is_live or progress.missing else None
     if is_live and quotes:
-        # KIS takes a request a stock, which a day's first closes are worth and fresher volumes are not.
-        progress.ask(KIS, partial(same_day.bars, kis.official_closes), [] if moving else [latest])
         for service, closes in ((DAUM, daum.official_closes), (NAVER, same_day.closes_before_the_after_market)):
             if latest in progress.provisional or latest in progress.missing:
                 progress.ask(service, partial(same_day.bars, closes), [latest])
+        # KIS takes a request a stock, three minutes for the market, where Daum takes one for eighty.
+        if latest in progress.missing:
+            progress.ask(KIS, partial(same_day.bars, kis.official_closes), [latest])
 
     progress.ask(FDR_CACHE, fdr_cache.bars, progress.missing, share=0.25)
     if progress.missing:

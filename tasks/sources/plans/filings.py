@@ -1,17 +1,25 @@
 """The whole market's filings, so that a stock with none is known to have none."""
 
-from datetime import date
+from collections.abc import Mapping
+from datetime import date, timedelta
+from functools import partial
 
+import pyarrow as pa
+
+from schemas.calendar import DAY
 from schemas.runs import Gap
 from schemas.tables.korea import FILINGS
-from tasks.sources.adapters import dart_filings
+from tasks.sources.adapters import dart_contracts, dart_filings
 from tasks.sources.plans.daily import JUST_NOW
-from tasks.sources.plans.gaps import KOREAN, gap
+from tasks.sources.plans.gaps import KOREAN, gap, some_of
+from tasks.sources.reading import rows_of
 from tasks.sources.services import DART
 from tasks.sources.session import Session
-from tasks.sources.source import WHOLE, as_a_whole, fill
+from tasks.sources.source import WHOLE, as_a_whole, fill, part_by_part
 
 _HISTORY_DAYS = 60
+_STORED_TOGETHER = timedelta(days=120)
+"""More than a slot ever asks for. A backfill that runs out of time or quota keeps its earlier spans."""
 
 
 def filings(session: Session, first: date, last: date) -> list[Gap]:
@@ -34,7 +42,33 @@ def filings(session: Session, first: date, last: date) -> list[Gap]:
     first_hole = min(missing, default=date.max)
     since = max((day for day in filed if day < first_hole), default=days[0])
     known = set(held["receipt_no"].to_pylist())
-    source = as_a_whole(DART, lambda session: dart_filings.filings(session, since, last, known))
-    return (
-        [gap(session, FILINGS, held_to=max(filed, default=None))] if fill(session, FILINGS, [source], [WHOLE]) else []
-    )
+    held_to = max(filed, default=None)
+    while since <= last:
+        until = min(since + _STORED_TOGETHER, last)
+        fetch = partial(dart_filings.filings, first=since, last=until, known=known, contracts_from=first)
+        if fill(session, FILINGS, [as_a_whole(DART, fetch)], [WHOLE]):
+            return [gap(session, FILINGS, held_to=held_to)]
+        held_to, since = until, until + DAY
+    return []
+
+
+def contract_sizes(session: Session, first: date, last: date, names: Mapping[str, str]) -> list[Gap]:
+    """The pool's contracts that were stored without a size. Each document is read once."""
+    if not session.can_ask(DART):
+        return []
+    held = session.held(FILINGS, session.calendar.shift(first, -_HISTORY_DAYS), last, list(names))
+    unsized = {
+        row["receipt_no"]: row
+        for row in held.to_pylist()
+        if (row["source"], row["kind"], row["amount_krw"], row["size_pct"]) == (DART.name, "contract", None, None)
+        and dart_contracts.has_form(row["title"])
+        and not session.successes(FILINGS, row["receipt_no"])
+    }
+
+    def sized(session: Session, receipt_no: str) -> pa.Table:
+        row = unsized[receipt_no]
+        return rows_of(FILINGS, [row | dart_contracts.size(session, receipt_no, row["title"])])
+
+    failed = fill(session, FILINGS, [part_by_part(DART, sized)], list(unsized))
+    stocks = sorted({names[unsized[each]["code"]] for each in failed})
+    return [Gap(table=FILINGS.name, text=f"계약 규모 수집 실패: {some_of(stocks)}")] if failed else []

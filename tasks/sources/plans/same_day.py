@@ -1,16 +1,19 @@
 """The latest day's bars, before any history has them: Naver's list, with official closes from elsewhere."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 
 import pyarrow as pa
 
+from schemas.runs import Gap
 from schemas.tables.korea import BARS, CHECKPOINTS
+from tasks.sources.adapters import kis
 from tasks.sources.adapters.naver_listing import Quote, listing
+from tasks.sources.plans.gaps import some_of
 from tasks.sources.reading import rows_of
-from tasks.sources.services import NAVER
+from tasks.sources.services import KIS, NAVER
 from tasks.sources.session import Session
-from tasks.sources.source import Answers, attempt
+from tasks.sources.source import Answers, ask, attempt, part_by_part
 from tasks.sources.web import SourceError
 
 Closes = Callable[[Session, Sequence[str], date], dict[str, int]]
@@ -66,3 +69,29 @@ def bars(closes: Closes, session: Session, days: Sequence[date]) -> Answers[date
     if not traded:
         raise SourceError("a copy from before the open")
     return {day: _bars(quotes, closes(session, traded, day), day)}
+
+
+def pool_closes(session: Session, last: date, names: Mapping[str, str]) -> list[Gap]:
+    """KIS has the last word on the pool's provisional closes. The header names any that it changes."""
+    if not session.can_ask(KIS):
+        return []
+    day = session.last_published(BARS, last)
+    unchecked = {
+        bar["code"]: bar
+        for bar in session.held(BARS, day, day, list(names)).to_pylist()
+        if bar["provisional"] and bar["high"] and bar["source"] != KIS.name
+        if not any(each.fetched_at >= bar["fetched_at"] for each in session.successes(BARS, bar["code"]))
+    }
+
+    def checked(session: Session, code: str) -> pa.Table:
+        bar, close = unchecked[code], kis.official_close(session, code, day)
+        if not bar["low"] <= close <= bar["high"]:
+            raise SourceError(f"a close of {close:,}, outside the day's range")
+        return rows_of(BARS, [bar | {"close": close}])
+
+    differing = [
+        f"{names[code]} {unchecked[code]['close']:,}원({unchecked[code]['source']})·{close:,}원(KIS)"
+        for code, rows in ask(session, BARS, part_by_part(KIS, checked), list(unchecked)).items()
+        if (close := rows["close"][0].as_py()) != unchecked[code]["close"]
+    ]
+    return [Gap(table=BARS.name, text=f"종가 불일치: {some_of(differing)}")] if differing else []
