@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import PlainTextResponse
 
 from schemas.arena import Asset, Leaderboard, Season
+from schemas.calendar import SEOUL
 from schemas.errors import SihwangError
 from schemas.rules import DEFAULT
 from sihwang.web import plots
@@ -31,10 +32,12 @@ def _curves(board: Leaderboard) -> list[plots.Trace]:
     rivals = [each for each in scored if each.kind != "baseline"][:RIVALS_SHOWN]
     if not rivals:
         return []
+    # plotly.js ignores a time's zone.
+    times = [each.astimezone(SEOUL) for each in board.times]
     return [
-        *(plots.line(each.name, board.times, each.curve_pct) for each in rivals),
+        *(plots.line(each.name, times, each.curve_pct) for each in rivals),
         *(
-            plots.line(RULE_NAMES[each.name], board.times, each.curve_pct, dash="dot", width=1.5)
+            plots.line(RULE_NAMES[each.name], times, each.curve_pct, dash="dot", width=1.5)
             for each in scored
             if each.kind == "baseline"
         ),

@@ -1,0 +1,65 @@
+"""How long each page of the viewer takes, on a home that a backfill has filled.
+
+python benchmarks/web_pages.py HOME
+"""
+
+import os
+import random
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import httpx
+
+from schemas.home import Home
+from warehouse.readers import query
+
+SAMPLES = 9
+
+
+def addresses(home: Home) -> dict[str, list[str]]:
+    """Different days and stocks for each kind of page, so that a first visit finds nothing kept of its own."""
+    rng = random.Random(7)
+    days = [row["date"] for row in query(home, "SELECT date FROM runs GROUP BY date HAVING count(*) = 3 ORDER BY date")]
+    judged = [row["code"] for row in query(home, "SELECT DISTINCT code FROM verdicts ORDER BY code")]
+    funds = [row["fund"] for row in query(home, "SELECT DISTINCT fund FROM fund_days ORDER BY fund")]
+    print(f"{len(days)} days with all three slots, {len(judged):,} stocks judged, {len(funds)} funds")
+    by_day = ("/reports/{}/morning", "/reports/{}/post-market", "/reports/{}/evening", "/reports?month={:%Y-%m}")
+    by_day += ("/themes?date={}", "/limit-ups?date={}", "/runs/{}/post-market")
+    fixed = ("/", "/stocks", "/record", "/funds", *(f"/funds/{name}" for name in funds), "/arena", "/runs", "/llms.txt")
+    return (
+        {path: [path] for path in fixed}
+        | {path: [path.format(day) for day in rng.sample(days, SAMPLES)] for path in by_day}
+        | {"/stocks/{}": [f"/stocks/{code}" for code in rng.sample(judged, SAMPLES)]}
+    )
+
+
+def milliseconds(client: httpx.Client, path: str) -> float:
+    started = time.perf_counter()
+    client.get(path).raise_for_status()
+    return 1000 * (time.perf_counter() - started)
+
+
+def main() -> None:
+    home = Home(Path(sys.argv[1]).resolve())
+    command, variables = [sys.executable, "-P", "-m", "sihwang", "web", "--port", "0"], {"SIHWANG_HOME": str(home.root)}
+    with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            address = re.search(r"http://\S+", server.stdout.readline())[0]
+            with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
+                client.get("/static/plots.js")
+                pages = addresses(home)
+                print(f"{'median ms':32}{'first visit':>12}{'again':>8}")
+                for kind, paths in pages.items():
+                    first = median(milliseconds(client, path) for path in paths)
+                    again = median(milliseconds(client, paths[n % len(paths)]) for n in range(SAMPLES))
+                    print(f"{kind:32}{first:12.0f}{again:8.0f}")
+        finally:
+            server.terminate()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from schemas.slots import Slot
+from tasks.report.html import page_of
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
+PHONE, DESK = {"width": 390, "height": 844}, {"width": 1440, "height": 900}
+SHOWING_OUTSIDE_TEXT = ("/reports/", "/stocks?", "/themes", "/limit-ups")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture(scope="module")
+def report_file(played, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    path.write_text(page_of(played.home, played.days[-1], Slot.POST_MARKET), encoding="utf-8")
+    return path.as_uri()
+
+
+@pytest.fixture
+def visit(browser, viewer, report_file):
+    """Opens a tab, and afterwards fails the test on any console error or any request that leaves the viewer."""
+    troubles, contexts = [], []
+
+    def tab(**options):
+        contexts.append(browser.new_context(base_url=str(viewer.base_url), **options))
+        page, own = contexts[-1].new_page(), (f"{viewer.base_url}/", report_file, "data:")
+        page.on("console", lambda said: said.type in ("error", "warning") and troubles.append((page.url, said.text)))
+        page.on("pageerror", lambda error: troubles.append((page.url, error)))
+        page.on("request", lambda asked: asked.url.startswith(own) or troubles.append((page.url, asked.url)))
+        return page
+
+    yield tab
+    for context in contexts:
+        context.close()
+    assert troubles == []
+
+
+def drawn(page, path):
+    assert page.goto(path).ok
+    expect(page.locator(".plot:not(.drawn)")).to_have_count(0, timeout=30_000)
+
+
+@pytest.mark.parametrize(("size", "scheme"), [(PHONE, "dark"), (DESK, "light")], ids=["390", "1440"])
+def test_every_page_fits_the_window_and_shows_outside_text_as_text(visit, played, paths, report_file, size, scheme):
+    page = visit(viewport=size, color_scheme=scheme)
+    for path in (*paths, report_file):
+        drawn(page, path)
+        assert page.evaluate("document.documentElement.scrollWidth") <= size["width"], path
+        assert page.locator("img, #p, a[href='/b'], strong:text-is('굵게')").count() == 0, path
+        text = page.locator("main").text_content()
+        assert played.markup in text or not path.startswith((*SHOWING_OUTSIDE_TEXT, "file:")), path
+        assert not set(text) & set("\ue000\ue001\ue002"), path
+
+
+def test_markup_stays_whole_in_a_headline_a_table_cell_and_a_plots_legend(visit, played, report_file):
+    page = visit(viewport=DESK)
+    drawn(page, report_file)
+    assert f"「{played.markup}" in page.locator("main").text_content()
+    assert page.locator("td", has_text=played.markup).count() > 10
+    drawn(page, "/themes")
+    assert page.locator(".legendtext", has_text=played.markup).count() > 0
+
+
+def test_on_a_phone_the_actions_come_first_and_a_tap_traces_a_figure(visit, report_file):
+    page = visit(viewport=PHONE, has_touch=True, is_mobile=True)
+    drawn(page, report_file)
+    expect(page.locator(".actions li").first).to_be_in_viewport(ratio=1)
+    page.locator(".actions a").first.tap()
+    expect(page.locator(".plate:target svg")).to_be_in_viewport()
+    fact = page.locator(".unit span.fact").first
+    expect(fact.locator(".origin")).to_be_hidden()
+    fact.tap()
+    expect(fact.locator(".origin")).to_be_in_viewport(ratio=1)
+    assert fact.locator(".origin").inner_text().count(" · ") == 2
+
+
+def test_hovering_traces_a_figure_and_reads_a_candle(visit, played):
+    page = visit(viewport=DESK)
+    drawn(page, "/runs")
+    page.get_by_label("종목 찾기").fill(played.cast["held"])
+    page.keyboard.press("Enter")
+    page.locator(".plot.drawn").hover(timeout=30_000)
+    expect(page.locator(".hoverlayer")).to_contain_text("종 ")
+    page.locator("span.fact").first.hover()
+    expect(page.locator(".origin").first).to_be_visible()
+
+
+def test_dark_screens_get_a_dark_page_and_print_gets_a_light_one_unfolded(visit, report_file):
+    page = visit(viewport={"width": 688, "height": 900}, color_scheme="dark")
+    drawn(page, report_file)
+    folded = page.locator("details:not([open]) p").first
+    expect(page.locator("body")).to_have_css("background-color", "rgb(15, 18, 24)")
+    assert not folded.evaluate("each => each.checkVisibility()")
+    page.emulate_media(media="print")
+    expect(page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
+    assert folded.evaluate("each => each.checkVisibility()")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 688

@@ -1,0 +1,103 @@
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+
+import httpx
+import pytest
+
+from tests.support.desk import sihwang
+
+TOKEN = "a-token-of-twenty-one"
+OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [("localhost:1", 200), ("[::1]:8700", 200), ("other.example", 400), ("localhost.other.example", 400)],
+)
+def test_without_a_token_only_loopback_names_are_served(viewer, host, status):
+    assert viewer.get("/runs", headers={"Host": host}).status_code == status
+
+
+@pytest.mark.parametrize("path", ["/", "/nowhere", "/static/plots.js"])
+def test_every_answer_forbids_inline_scripts_frames_and_other_origins(viewer, path):
+    policy = viewer.get(path).headers["content-security-policy"]
+    assert all(each in policy for each in ("default-src 'none';", "script-src 'self';", "frame-ancestors 'none'"))
+
+
+def test_with_a_token_nothing_is_served_until_it_is_given(played, serve):
+    with serve(played.home, TOKEN) as client:
+        assert {client.get(path).status_code for path in ("/", "/llms.txt", "/runs")} == {401}
+        assert client.post(f"/runs/{played.days[1]}/evening/rerun", headers=OWN_PAGE).status_code == 401
+        assert client.get("/", headers={"Authorization": f"Bearer {TOKEN}", "Host": "desk.lan"}).status_code == 200
+        for wrong, status in (("틀린 토큰", 401), ("", 401), ("x" * 5000, 413)):
+            assert client.post("/sign-in", data={"token": wrong}, headers=OWN_PAGE).status_code == status
+        cookie = client.post("/sign-in", data={"token": TOKEN}, headers=OWN_PAGE).headers["set-cookie"]
+        assert "HttpOnly" in cookie and TOKEN not in cookie
+        assert client.get("/").status_code == 200
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{}, {"Origin": "https://other.example"}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}]
+    + [{"Sec-Fetch-Site": site} for site in ("cross-site", "same-site")],
+)
+def test_a_rerun_from_anywhere_but_our_own_page_is_refused(played, viewer, headers):
+    assert viewer.post(f"/runs/{played.days[1]}/evening/rerun", headers=headers).status_code == 403
+
+
+@pytest.mark.parametrize("query", ["unit=--refresh", "unit=7.5", "unit=chart&code=--failed", "code=005930", "unit="])
+def test_a_rerun_with_wrong_arguments_starts_nothing(played, viewer, query):
+    origin = {"Origin": str(viewer.base_url)}
+    assert viewer.post(f"/runs/{played.days[1]}/evening/rerun?{query}", headers=origin).status_code == 400
+    assert "진행 중" not in viewer.get(f"/runs/{played.days[1]}/evening").text
+
+
+def outcome(client, started):
+    while "재실행 중" in (page := client.get(started.headers["location"]).text):
+        time.sleep(0.2)
+    return page
+
+
+def test_the_button_mends_a_partial_run_once_and_shows_what_changed(played, home, serve, prefect_url, tmp_path):
+    shutil.copytree(played.home.root, home.root)
+    (tmp_path / "tasks.py").write_text("raise SystemExit(9)", encoding="utf-8")
+    run = f"/runs/{played.days[1]}/evening"
+    with serve(home) as client:
+        started = client.post(f"{run}/rerun", headers=OWN_PAGE)
+        assert client.post(f"{run}/rerun", headers=OWN_PAGE).headers["location"] == started.headers["location"]
+        assert client.post(f"{run}/rerun?unit=chart", headers=OWN_PAGE).status_code == 409
+        page = outcome(client, started)
+        assert "3판" in page and "PARTIAL -&gt; OK" in page
+        assert "실패한 것 모두 재실행" not in client.get(run).text
+
+
+def test_a_rerun_that_fails_shows_the_commands_error(played, home, serve):
+    shutil.copytree(played.home.root, home.root)
+    with serve(home) as client:
+        home.settings_file.write_text("ofline = true", encoding="utf-8")
+        page = outcome(client, client.post(f"/runs/{played.days[1]}/evening/rerun", headers=OWN_PAGE))
+        assert "재실행 실패" in page and "ofline" in page
+
+
+@pytest.mark.parametrize("options", [("--host", "0.0.0.0"), ("--token", "short")])
+def test_the_command_refuses_another_address_without_a_long_token(options):
+    assert "SIHWANG_WEB_TOKEN" in sihwang("web", *options, expect=2).stderr
+
+
+def test_the_command_names_a_port_that_is_taken():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "--port" in sihwang("web", "--port", taken.getsockname()[1], expect=1).stderr
+
+
+def test_the_command_serves_on_loopback_at_the_address_that_it_prints():
+    command = [sys.executable, "-P", "-m", "sihwang", "web", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
+            assert "sihwang demo" in httpx.get(address, trust_env=False, timeout=60).text
+        finally:
+            server.terminate()

@@ -1,0 +1,236 @@
+import html
+import json
+import re
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+
+import pytest
+
+from schemas.slots import Slot
+from sihwang.web.graph import lay_out
+from sihwang.web.rendering import MENU
+from sihwang.web.shelf import Shelf
+from tasks.fund.record import decisions
+from tasks.record.summary import track_record
+from tasks.report.html import page_of
+from tasks.units.slots import graph
+from tests.support.desk import play
+from warehouse.files import write_text
+from warehouse.ledger import record_failure
+from warehouse.readers import QueryError
+
+
+def figure(page):
+    return json.loads(html.unescape(re.search(r'data-figure="([^"]*)"', page)[1]))
+
+
+def test_every_link_of_every_page_stays_on_the_viewer_and_each_kind_answers(viewer, paths):
+    kinds = {}
+    for path in paths:
+        response = viewer.get(path)
+        assert response.status_code == 200, path
+        for link in map(html.unescape, re.findall(r'<(?:a|link|script)\b[^>]* (?:href|src)="([^"]*)"', response.text)):
+            assert re.match(r"/(?!/)|[#?]|data:,$", link), (path, link)
+            if link[0] in "/?":
+                kinds[re.sub(r"\d", "", link)] = str(response.url.join(link))
+    assert len(kinds) > 25
+    assert {link: code for link in kinds.values() if (code := viewer.get(link).status_code) != 200} == {}
+
+
+def test_an_empty_home_says_what_to_run_on_every_page(home, serve):
+    with serve(home) as client:
+        for path in MENU:
+            response = client.get(path)
+            assert (response.status_code, "<pre>sihwang " in response.text) == (200, True), path
+
+
+def test_today_is_the_latest_report_and_says_when_that_is_old(played, viewer, serve):
+    page = viewer.get("/").text
+    assert f"<h1>{played.days[-1]} (금) 저녁 리포트</h1>" in page
+    assert "지난 리포트" not in page
+    with serve(played.home, days_later=3) as later:
+        assert "지난 리포트입니다. 2026-05-18 리포트는 아직 없습니다" in later.get("/").text
+
+
+def test_an_earlier_revision_is_marked_and_saved_as_its_own_page(played, viewer):
+    day = played.days[1]
+    assert "예전 판" in viewer.get(f"/reports/{day}/evening?revision=1").text
+    assert "예전 판" not in viewer.get(f"/reports/{day}/evening").text
+    assert viewer.get(f"/reports/{day}/evening/file?revision=1").text == page_of(played.home, day, Slot.EVENING, 1)
+
+
+def test_a_stock_is_found_by_code_by_name_and_by_a_near_name(played, viewer):
+    code = played.cast["held"]
+    name = played.editions[played.days[-1], Slot.EVENING].desk.market.names[code]
+    for typed in (code, f"A{code}", f"{code}.KS", f" {name} "):
+        assert viewer.get("/stocks", params={"q": typed}).headers["location"] == f"/stocks/{code}"
+    assert f'href="/stocks/{code}"' in viewer.get("/stocks", params={"q": f"{name}쀍"}).text
+
+
+def test_a_stock_page_shows_the_verdict_its_rules_and_their_remedies(played, viewer):
+    card = played.editions[played.days[-1], Slot.EVENING].desk.cards[played.cast["waiting"]]
+    page = viewer.get(f"/stocks/{card.code}").text
+    assert card.verdict.reasons
+    for reason in card.verdict.reasons:
+        assert reason.rule in page and f"바뀌려면: {reason.remedy}" in page
+    drawn = figure(page)
+    assert drawn["data"][1]["close"][-1] == card.stock.close
+    assert {shape["y0"] for shape in drawn["layout"]["shapes"]} == {card.candidate.chart.sl, card.candidate.chart.tp}
+    assert "지난 판정" not in page
+
+
+def test_a_past_verdict_is_marked_and_its_chart_stops_at_its_day(played, viewer):
+    day = played.days[0]
+    page = viewer.get(f"/stocks/{played.cast['waiting']}?date={day}&slot=evening").text
+    assert "지난 판정" in page
+    assert figure(page)["data"][1]["x"][-1] == f"{day:%y-%m-%d}"
+
+
+def test_a_stock_with_no_verdict_still_has_a_chart(played, viewer):
+    judged = {code for edition in played.editions.values() for code in edition.desk.cards}
+    code = max(played.editions[played.days[-1], Slot.EVENING].desk.market.names.keys() - judged)
+    page = viewer.get(f"/stocks/{code}").text
+    assert f"sihwang analyze {code}" in page
+    assert len(figure(page)["data"][1]["x"]) == 60
+
+
+def test_follow_ups_of_limit_ups_are_those_of_the_report(played, viewer):
+    board = played.editions[played.days[-1], Slot.EVENING].desk.market.survey.limit_ups
+    page = viewer.get("/limit-ups").text
+    assert board.aftermath
+    for each in board.aftermath:
+        assert re.search(rf'D\+{each.horizon}</td><td class="n">{each.count}<.*{abs(each.from_open_pct):.2f}%', page)
+
+
+def test_the_record_draws_the_paper_book_in_the_band_of_luck_and_never_calls_replays_live(played, market, viewer):
+    curve = track_record(played.home, market.fetched_at).replay.paper.curve
+    drawn = {trace["name"]: trace["y"] for trace in figure(viewer.get("/record").text)["data"]}
+    assert drawn["모의 계좌"] == [day.return_pct for day in curve]
+    assert drawn["KOSPI"] == [day.kospi_pct for day in curve]
+    assert drawn["운의 범위 (5~95%)"] == [day.luck_high_pct for day in curve]
+    assert "data-figure" not in viewer.get("/record?section=live").text
+
+
+def test_a_funds_allocations_add_up_and_each_decision_shows_its_inputs(played, viewer):
+    day = played.days[1]
+    page = viewer.get(f"/funds/committee?date={day}").text
+    layers = [trace["y"] for trace in figure(page)["data"]]
+    assert len(layers) > 1
+    assert [sum(each) for each in zip(*layers, strict=True)] == pytest.approx([100] * 8)
+    made, text = decisions(played.home, "committee", day), html.unescape(re.sub(r"<[^>]*>", "", page))
+    assert made and all(each.inputs in text and each.explanation in text for each in made)
+
+
+def test_an_asset_with_no_player_shows_the_reference_rules_in_the_empty_chart(viewer):
+    assert "단순 보유" in {trace["name"] for trace in figure(viewer.get("/arena?asset=GLD").text)["data"]}
+    assert "switcher" in {trace["name"] for trace in figure(viewer.get("/arena").text)["data"]}
+
+
+def test_llms_txt_gives_the_tools_the_season_and_the_rules_in_both_languages(viewer):
+    text = viewer.get("/llms.txt").text
+    assert all(each in text for each in ("submit_position", "- demo (running)", "luck line", "운의 한계선"))
+
+
+def test_a_partial_run_shows_its_gate_failures_tokens_and_button(played, viewer):
+    page = viewer.get(f"/runs/{played.days[1]}/evening").text
+    assert "attempt 1: json: the answer is not one JSON object" in page
+    assert "실패한 것 모두 재실행" in page
+    calls, tokens = re.search(
+        r'모델 실패</td><td class="n">\d</td><td class="n">(\d+)</td><td class="n">([\d,]+)', page
+    ).groups()
+    assert int(tokens.replace(",", "")) == 120 * int(calls)
+
+
+def test_a_run_that_failed_shows_its_cause_as_text(played, home, serve):
+    day = played.days[0]
+    record_failure(home, day, Slot.MORNING, "No bars <b>", datetime(2026, 5, 13, tzinfo=UTC))
+    with serve(home) as client:
+        assert f'href="/runs/{day}/morning"' in client.get("/reports").text
+        assert "No bars &lt;b&gt;" in client.get(f"/runs/{day}/morning").text
+
+
+@pytest.mark.parametrize("slot", Slot)
+def test_each_step_is_drawn_below_those_that_it_needs(slot):
+    centres = lay_out(graph(slot)).centres
+    assert len(set(centres.values())) == len(graph(slot))
+    assert all(centres[need][1] < centres[step][1] for step, needs in graph(slot).items() for need in needs)
+
+
+@pytest.mark.parametrize(
+    ("path", "status"),
+    [
+        ("/nowhere", 404),
+        ("/reports/2026-13-01/morning", 400),
+        ("/reports/2026-05-15/noon", 400),
+        ("/reports/0001-01-01/morning", 404),
+        ("/reports/2026-05-15/morning/file?revision=9", 404),
+        ("/reports?month=2026-13", 400),
+        ("/reports?month=1999-01", 200),
+        ("/stocks/999'99", 404),
+        ("/stocks?q=%00'\"<b>", 200),
+        ("/themes?date=9999-12-31", 404),
+        ("/limit-ups?date=2020-01-01", 404),
+        ("/arena?season=<b>", 400),
+        ("/arena?asset=none", 400),
+        ("/runs?page=99", 200),
+        ("/reruns/none", 404),
+        ("/record?section=all", 400),
+        ("/funds/none", 404),
+        ("/funds/committee?date=2020-01-01", 404),
+    ],
+)
+def test_a_wrong_address_gets_a_page_that_explains(viewer, path, status):
+    response = viewer.get(path)
+    assert (response.status_code, response.headers["content-type"]) == (status, "text/html; charset=utf-8")
+    assert "<b>”" not in response.text and "&#39;<b>" not in response.text
+
+
+def test_ten_readers_during_a_backfill_see_no_error_and_then_the_new_day(market, market_home, serve):
+    first, *later = market.days[-4:]
+    play(market_home, first)
+    wanted = ["/", "/reports", "/stocks", "/themes", "/limit-ups", "/runs", f"/runs/{first}/evening", "/record"]
+    with serve(market_home) as client, ThreadPoolExecutor(11) as pool:
+        writing = pool.submit(lambda: [play(market_home, day) for day in later])
+
+        def problem(path):
+            response = client.get(path)
+            return None if response.is_success else (path, response.text[-300:])
+
+        def read(path):
+            seen = {problem(path)}
+            while not writing.done():
+                seen.add(problem(path))
+                time.sleep(0.2)
+            return seen
+
+        assert set().union(*pool.map(read, [*wanted, "/", f"/stocks/{market.cast['held']}"])) == {None}
+        writing.result()
+        assert f"<h1>{later[-1]}" in client.get("/").text
+
+
+def test_a_reading_is_tried_again_only_if_a_run_published_during_it(home):
+    shelf, tries = Shelf(home, datetime.now), []
+
+    def read(publishes):
+        tries.append(publishes)
+        if len(tries) > 1:
+            return "whole"
+        if publishes:
+            write_text(home.published / "all_runs" / "2026-05.parquet", "new")
+        raise QueryError("torn")
+
+    with pytest.raises(QueryError):
+        shelf.keep("key", 0, lambda: read(False))
+    tries.clear()
+    assert shelf.keep("key", 0, lambda: read(True)) == shelf.keep("key", 0, lambda: "not read") == "whole"
+
+
+def test_a_home_that_is_made_again_is_not_served_from_memory(played, market, market_home, serve):
+    play(market_home, played.days[-1])
+    with serve(market_home) as client:
+        assert "내 보유" not in client.get("/").text
+        shutil.rmtree(market_home.root)
+        shutil.copytree(played.home.root, market_home.root)
+        assert "내 보유" in client.get("/").text

@@ -1,0 +1,143 @@
+import re
+import shutil
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from schemas.calendar import Calendar, in_seoul
+from schemas.facts import traced
+from schemas.slots import Slot
+from schemas.tables.korea import BARS
+from tasks.desk.records import record_of
+from tasks.features.series import Series
+from tasks.ingest.conform import conform
+from tasks.report import html
+from tasks.report.candles import Level, candle_chart, spread_out
+from tasks.report.html import page_of, report_html
+from tasks.report.markdown import as_text
+from tasks.report.prices import Prices, read_prices
+from tasks.report.prose import prose, sections
+from warehouse import lake
+from warehouse.as_of import History
+from warehouse.lookups import NotFoundError
+
+
+def charts(page):
+    return dict(re.findall(r'<article class="plate" id="chart-(\w+)">(.*?)</article>', page, re.DOTALL))
+
+
+def test_a_run_in_hand_and_its_stored_revision_give_the_same_page(played):
+    for (day, slot), edition in played.editions.items():
+        assert page_of(played.home, day, slot, 1) == report_html(edition), (day, slot)
+
+
+def test_the_default_revision_is_the_current_one_and_an_absent_one_is_named(played):
+    day = played.days[1]
+    assert "PARTIAL</span>" in page_of(played.home, day, Slot.EVENING)
+    assert "PARTIAL</span>" not in page_of(played.home, day, Slot.EVENING, 1)
+    with pytest.raises(NotFoundError, match="at revision 3"):
+        page_of(played.home, day, Slot.EVENING, 3)
+
+
+def test_each_go_wait_and_holding_has_a_chart_with_its_own_levels(played):
+    edition = played.editions[played.days[-1], Slot.EVENING]
+    desk, drawn = edition.desk, charts(report_html(edition))
+    held = {each.code for each in (*desk.book.holdings, *desk.book.positions)}
+    called = [card for call in ("GO", "WAIT") for card in desk.called(call)]
+    assert set(drawn) == held | {card.code for card in called}
+    gos = [card for card in desk.called("GO") if card.code not in held]
+    assert desk.book.holdings and gos
+    for card in gos:
+        chart = card.candidate.chart
+        for text in (
+            f"손절 {chart.sl:,.0f}",
+            f"목표{'≈' * chart.tp_estimated} {chart.tp:,.0f}",
+            f"상한 {chart.buy_limit:,}",
+            "■ 외인",
+            '"poc"',
+        ):
+            assert text in drawn[card.code]
+    for holding in desk.book.holdings:
+        assert f"손절 {holding.stop:,.0f}" in drawn[holding.code]
+        assert f"종가 {holding.close:,}" in drawn[holding.code]
+
+
+def test_a_morning_chart_ends_on_the_day_before(played):
+    _, before, day = played.days
+    assert set(re.findall(r"부터 (\S+)까지", page_of(played.home, day, Slot.MORNING))) == {str(before)}
+
+
+def test_bars_corrected_after_a_run_leave_its_page_as_it_was(played, market, home):
+    shutil.copytree(played.home.root, home.root)
+    day, code = played.days[-1], played.cast["own_loser"]
+    before = page_of(home, day, Slot.EVENING)
+    rows = [row for row in market.tables[BARS][-400:].to_pylist() if (row["date"], row["code"]) == (day, code)]
+    corrected = pa.Table.from_pylist([rows[0] | {"high": rows[0]["high"] * 2}], market.tables[BARS].schema)
+    # Fetched before the cutoff, so only the run's batch can keep it out.
+    stored = lake.append(
+        home, BARS, conform(BARS, corrected), source="t", fetched_at=in_seoul(day, 17), calendar=Calendar()
+    )
+    assert stored.corrected == 1
+    assert page_of(home, day, Slot.EVENING) == before
+
+
+def test_a_delisted_stock_does_not_shorten_the_others_charts(played, market):
+    bars = market.tables[BARS].group_by("code").aggregate([("date", "max")]).to_pylist()
+    gone = min(bars, key=lambda row: row["date_max"])
+    view = History(played.home, Calendar()).as_of(market.fetched_at)
+    found = read_prices(view, [gone["code"], played.cast["held"]], market.days[-1], 120)
+    assert found[gone["code"]].series.days[-1] == gone["date_max"] < market.days[-1]
+    assert found[played.cast["held"]].series.days == market.days[-120:]
+
+
+def test_with_hundreds_of_waits_the_page_stays_small_and_says_what_it_left_out(played, market, monkeypatch):
+    edition = played.editions[played.days[-1], Slot.POST_MARKET]
+    record = record_of(edition)
+    wait = next(row for row in record.details["all_verdicts"] if row["verdict"] == "WAIT")
+    record.details["all_verdicts"] = [wait | {"code": code} for code in edition.desk.market.names]
+    monkeypatch.setattr("tasks.desk.records.record_of", lambda _: record)
+    page = report_html(edition)
+    assert 1_300_000 < len(page.encode()) < html.MAX_BYTES
+    left_out = int(re.search(r"뒤쪽 (\d+)종목", page)[1])
+    assert len(charts(page)) + left_out == len(edition.desk.market.names)
+
+
+def test_a_rising_candle_is_red_and_a_level_lies_at_its_price():
+    one, days = np.ones(2), [date(2026, 5, 14), date(2026, 5, 15)]
+    opened, close = np.array([100.0, 120.0]), np.array([120.0, 110.0])
+    series = Series("000010", "가", "KOSPI", days, opened, 120 * one, 100 * one, close, one, one, one, one, 0, 1)
+    svg = candle_chart(Prices(series, np.array([np.nan, 3e8]), np.array([np.nan, -1e8])), [Level("stop", "손절", 100)])
+    (_, top, height), (_, falls_from, fall) = (
+        map(int, re.search(rf'"body {way}" d="M(\d+) (\d+)v(\d+)"', svg).groups()) for way in ("up", "down")
+    )
+    assert (falls_from, fall) == (top, pytest.approx(height / 2, abs=1))
+    assert int(re.search(r'"level stop" d="M0 (\d+)', svg)[1]) == pytest.approx(top + height, abs=1)
+    assert re.findall(r'"flow (\w+)" d="M\d+ \d+v(-?\d+)"', svg) == [("foreign", "-210"), ("institution", "70")]
+    assert "+3.0억" in svg
+
+
+@given(st.lists(st.integers(0, 1000), max_size=5))
+def test_labels_never_overlap_or_leave_the_chart(wanted):
+    placed = spread_out(sorted(wanted), 100, 1000)
+    assert all(0 <= each <= 1000 for each in placed)
+    assert all(gap >= 100 for gap in np.diff(placed))
+
+
+def test_only_signed_figures_are_coloured():
+    assert prose("+1.2%, -3억. 05-18 D+1 +0.00%") == (
+        '<span class="up">+1.2%</span>, <span class="down">-3억</span>. 05-18 D+1 +0.00%'
+    )
+
+
+def test_a_cited_figure_carries_its_origin_as_text():
+    [section] = sections(f"# 제목\n\n{as_text(traced('17위', 'RS <b> · bars'))}\n")
+    assert '<span class="fact" tabindex="0">17위<span class="origin">RS &lt;b&gt; · bars</span></span>' in section.html
+
+
+def test_links_images_and_html_never_survive_even_if_a_template_lets_them_through():
+    [section] = sections("# 제목\n\n[a](https://example.com) ![b](c.png) <https://example.com> <script>x</script>\n")
+    assert re.findall(r"<(\w+)", section.html) == ["p"]
