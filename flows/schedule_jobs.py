@@ -100,6 +100,11 @@ def _funds(name: str, description: str, at: time) -> Job:
     return Job(name, description, at, "FREQ=DAILY", "flows.fund:run_due_funds", problems)
 
 
+def _review(period: str, days: str, at: time, worth_starting: timedelta) -> Job:
+    flow = f"flows.reviews:{period}_review"
+    return Job(f"{period}-review", f"The {period} review of our calls.", at, days, flow, worth_starting=worth_starting)
+
+
 JOBS = {
     job.name: job
     for job in (
@@ -107,5 +112,7 @@ JOBS = {
         *map(_checkpoint, LATE),
         _funds("funds", "Paper funds, after the US close and before KRX opens.", time(7, 45)),
         _funds("funds-utc", "Paper funds whose day ends at midnight UTC.", time(9, 15)),
+        _review("weekly", "FREQ=WEEKLY;BYDAY=SA", time(10), worth_starting=timedelta(days=6)),
+        _review("monthly", "FREQ=MONTHLY;BYMONTHDAY=1", time(12), worth_starting=timedelta(days=27)),
     )
 }

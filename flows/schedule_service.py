@@ -71,7 +71,8 @@ class Service:
             assert run.end_time and run.state and run.expected_start_time
             self._reported_to = max(self._reported_to, run.end_time + timedelta(microseconds=1))
             self._say(f"{run.state.name}: {run.state.message}")
-            if run.state.is_crashed() and (job := JOBS.get(run.parameters["job"])) and job.slot:
+            killed = run.state.is_crashed() and not self._runner.stopping
+            if killed and (job := JOBS.get(run.parameters["job"])) and job.slot:
                 await asyncio.to_thread(self._alert_crash, job.slot, run.expected_start_time)
 
     def _alert_crash(self, slot: Slot, scheduled: datetime) -> None:

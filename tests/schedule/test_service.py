@@ -27,14 +27,15 @@ def test_a_real_server_fires_a_schedule_twice_and_one_message_arrives(
         assert "text/html" in httpx.get(url.removesuffix("api"), trust_env=False).headers["content-type"]
         with SyncPrefectClient(url) as client:
             deployment = client.read_deployment_by_name("sihwang/post-market")
-            (often,) = client.create_deployment_schedules(deployment.id, [(IntervalSchedule(interval=3), True)])
+            (often,) = client.create_deployment_schedules(deployment.id, [(IntervalSchedule(interval=5), True)])
 
             def runs():
-                return [run for run in client.read_flow_runs() if run.deployment_id == deployment.id and run.start_time]
+                return [run for run in client.read_flow_runs() if run.deployment_id == deployment.id]
 
+            wait_for(lambda: sum(not run.state.is_scheduled() for run in runs()) >= 2)
+            client.delete_deployment_schedule(deployment.id, often.id)
             wait_for(lambda: {"Completed", "Skipped"} <= {run.state_name for run in runs()})
             assert all(run.auto_scheduled for run in runs())
-            client.delete_deployment_schedule(deployment.id, often.id)
         family = schedule.children(recursive=True)
         schedule.send_signal(signal.SIGINT)
         assert schedule.wait(90) == 0

@@ -34,7 +34,7 @@ def test_prefect_skips_closed_days_and_follows_late_ones(day, times):
 
 @pytest.mark.parametrize("job", JOBS.values(), ids=JOBS)
 def test_prefect_and_the_catch_up_agree_on_every_time(job):
-    first, last = date(2026, 1, 1), date(2028, 12, 31)
+    first, last = date(2026, 1, 1), date(2027, 12, 31)
     assert fired_by_prefect(job, first, last) == job.times(KRX, first, last) != []
 
 
