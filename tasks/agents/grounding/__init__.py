@@ -1,7 +1,8 @@
 """The grounding gate: prose may say only what its sheet holds."""
 
 from schemas.facts import Sheet
-from tasks.agents.grounding import claims, quantities
+from tasks.agents.grounding import claims, quantities, statements
+from tasks.agents.grounding.naming import Naming
 from tasks.agents.grounding.passage import Known, Passage
 from tasks.agents.grounding.subjects import MarketNames, unknown_stocks
 
@@ -28,9 +29,15 @@ class Gate:
             *claims.invented_quotes(passage, known),
             *unknown_stocks(passage, known, self._market_names),
             *claims.links(passage),
-            *quantities.unknown_dates(passage, known),
-            *quantities.wrong_citations(passage, known),
-            *quantities.false_figures(passage, known),
+            *claims.unknown_dates(passage, known),
+        ]
+        typed = quantities.typed_figures(passage, known)
+        naming = Naming(passage, known, [*passage.citations, *(figure.start for figure in typed)])
+        failures += [
+            *quantities.wrong_citations(passage, known, naming),
+            *quantities.false_figures(passage, known, naming, typed),
+            *statements.false_directions(passage, known, naming),
+            *statements.false_positions(passage, known, naming),
             *claims.invented_events(passage, known),
             *claims.other_verdicts(passage, known),
         ]

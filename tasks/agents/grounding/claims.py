@@ -1,4 +1,4 @@
-"""Claims that are not figures: links, quotations, filings and verdicts."""
+"""Claims that are not figures: links, dates, quotations, filings and verdicts."""
 
 import re
 from collections.abc import Iterator
@@ -6,6 +6,10 @@ from collections.abc import Iterator
 from tasks.agents.grounding.passage import CITED, Known, Passage, squashed
 from tasks.agents.grounding.subjects import speaking_of
 
+_DATE = re.compile(
+    r"(?<![\d.])(?:(?P<year>20\d\d)(?:[-./]|년 ?)|(?=\d\d?(?:월|/)))(?P<month>1[0-2]|0?[1-9])(?:[-./]|월 ?)"
+    r"(?P<day>3[01]|[12]\d|0?[1-9])(?![\d%]|\.\d)(?:일|(?<![월 ]\d)(?<![월 ]\d\d))"
+)
 _LINK = re.compile(r"://|www\.|\]\(|[a-z\d]\.(?:com|net|org|io|kr|me|ly|xyz)(?![a-z])", re.I)
 _QUOTE = re.compile(
     r'「[^「」]{1,300}」|『[^『』]{1,300}』|“[^“”]{1,300}”|‘[^‘’]{1,300}’|"[^"]{1,300}"|\'[^\']{1,300}\''
@@ -21,27 +25,35 @@ _FILED = re.compile(
     r"공시(?:했|하[였며고]|한 |됐|되었|된 |에 따르면|에서|로 |[가는] |[를가도] ?(?:통해|"
     r"냈|내|발표|나[왔오와온]|확인[됐된]|있었))"
 )
+# The first kind is news whenever it is named. The second also has an everyday sense, so it needs a verb.
+# The third is whatever a company is said to have decided, signed or announced.
 _EVENT = re.compile(
-    r"(유상 ?증자|무상 ?증자|자사주|전환 ?사채|(?:공급|협력|납품) ?계약|수주|합병|인수|분할(?! ?매[수도])|"
-    r"기술 ?(?:수출|이전)|FDA|임상|특허|배당|감자|횡령|"
-    r"최대 ?주주|공개 ?매수|MOU|업무 ?협약|소송|상장 ?폐지|관리 ?종목)"
-    r"[^.,\n]{0,12}?(?:했|됐|체결|결정|발표|공시|승인|성공|소식|따냈|받았|맺)"
+    r"(유상 ?증자|무상 ?증자|자사주|전환 ?사채|(?:공급|협력|납품) ?계약|합병|(?:물적|인적|액면) ?분할|"
+    r"기술 ?(?:수출|이전)|FDA|횡령|배임|공개 ?매수|MOU|업무 ?협약|상장 ?폐지|관리 ?종목|블록딜|압수 ?수색|리콜|"
+    r"수주(?=[가를로와] ))|"
+    r"(수주|계약(?=[을이] [체맺성])|상장(?=[을이] )|인수|분할(?! ?매[수도])|임상|특허|배당|감자|"
+    r"최대 ?주주|소송|허가|양산|증설|출시|제휴|투자 ?유치|"
+    r"지분|감사 ?의견|거래 ?정지|파업|합작|착공|선정(?=[됐되]))"
+    r"[^.,\n]{0,12}?(?:했|됐|체결|결정|발표|공시|승인|성공|소식|따냈|받았|맺|확정|개시|돌입|추진|밝혔)|"
+    r"(?<![가-힣])(?!실적|[가-힣]{0,2}이익|매출|결과|[흑적]자|방향|등급|판정|주가|흐름)([가-힣]{2,6})"
+    r"(?:[을를] (?:체결|결의|결정|공시|발표|승인|확정)(?:했|하[였며고])|하기로 (?:했|합의))"
 )
 _SAME_EVENT = {"수주": "공급|납품", "공급계약": "공급|수주", "자사주": "자기주식", "전환사채": "cb", "유상증자": "유증"}
 _VERDICT = re.compile(
     r"(?<![A-Za-z_])(?P<word>GO|WAIT|PASS|Go|Wait|Pass)(?![A-Za-z_])|"
     r"(?P<GO>(?:매수|진입|편입|비중 ?확대)[를을]? ?(?:적극 |강력히? )?(?:추천|권[고유장한합]|"
-    r"의견|하라|하세요|하십시오|해야 [한할합]|적기|할 만하)|"
+    r"의견|하라|하세요|하십시오|해야 [한할합]|적기|(?:타이밍|기회|시점)이?다|할 만하)|"
     r"(?:강력|적극|즉시) ?매수(?![세에했하가])|사야 [한할합]|사세요|(?:투자 ?의견|"
-    r"판정)[은는:]? ?매수|(?<![A-Za-z])BUY)|"
+    r"판정)[은는:]? ?(?:매수|진입)|(?:매수|진입) 판정|(?<![A-Za-z])BUY)|"
     r"(?P<PASS>(?:매도|비중 ?축소)[를을]? ?(?:적극 |강력히? )?(?:추천|권[고유장한합]|"
     r"의견|하라|하세요|하십시오|해야 [한할합])|"
-    r"팔아야 [한할합]|(?:투자 ?의견|판정)[은는:]? ?(?:매도|패스)|(?<![A-Za-z])SELL)|"
+    r"팔아야 [한할합]|(?:투자 ?의견|판정)[은는:]? ?(?:매도|패스|제외)|(?:매도|패스|제외|탈락) 판정|(?<![A-Za-z])SELL)|"
     r"(?P<WAIT>판정[은는:]? ?(?:관망|대기)|(?:관망|대기) 판정)"
 )
 _OF_ANY_STOCK = re.compile(r"나머지|(?:GO|WAIT|PASS) (?:종목|목록)[은이]")
 _NOT_A_VERDICT = re.compile(
-    r"[^.,]{0,12}?(?:아니|아닌|않|(?<!손색이 )(?<!손색)없|못|[될설갈를] 수|어렵|어려|불가|미달|미충족|막[혔았힌는]|"
+    r"[^.,\ue011]{0,12}?(?:아니|아닌|않|(?<!손색이 )(?<!손색)없|못|[될설갈를] 수|어렵|어려|불가|미달|"
+    r"미충족|막[혔았힌는]|"
     r"이르다|하려면|되려면|(?:조건|요건|기준)(?![^.,]{0,8}(?:충족했|충족한다|채웠|만족했))|전환|승격|가능성|대신|보다)"
 )
 
@@ -49,6 +61,16 @@ _NOT_A_VERDICT = re.compile(
 def links(passage: Passage) -> Iterator[str]:
     if _LINK.search(passage.text):
         yield "link: prose may hold no link"
+
+
+def unknown_dates(passage: Passage, known: Known) -> Iterator[str]:
+    for found in _DATE.finditer(passage.text):
+        held = {(day.year, day.month, day.day) for day in known.days}
+        held |= {(int(each["year"] or 0), int(each["month"]), int(each["day"])) for each in _DATE.finditer(known.text)}
+        year, month, day = int(found["year"] or 0), int(found["month"]), int(found["day"])
+        passage.blank(*found.span())
+        if not any((month, day) == each[1:] and (not year or each[0] in (0, year)) for each in held):
+            yield f"date: {found[0]} is not a date that was given"
 
 
 def invented_quotes(passage: Passage, known: Known) -> Iterator[str]:
@@ -82,9 +104,9 @@ def invented_events(passage: Passage, known: Known) -> Iterator[str]:
         if _is_asserted(passage, found) and not re.search(filings, given(found)):
             yield "filing: no filing of that subject was given"
     for found in _EVENT.finditer(passage.text):
-        event = squashed(found[1])
+        event = squashed(found[found.lastindex or 0])
         if _is_asserted(passage, found) and not re.search(f"{event}|{_SAME_EVENT.get(event, event)}", given(found)):
-            yield f"filing: nothing given for that subject speaks of {found[1]}"
+            yield f"filing: nothing given for that subject speaks of {event}"
 
 
 def other_verdicts(passage: Passage, known: Known) -> Iterator[str]:

@@ -19,7 +19,7 @@ _UNITS = {
     "%p": r"(?:%|퍼센트) ?(?:[pP](?![A-Za-z])|포인트)",
     "%": r"%|퍼센트|프로(?![그젝세])",
     "bp": r"bps?|베이시스 ?포인트",
-    "원": r"원(?![인가전유자화])|KRW",
+    "원": r"원(?![전유자화]|인[은이을]|가[율를는])|KRW",
     "주": r"주(?![요봉목식력]|도[가-힣])",
     "계약": r"계약",
     "배": r"배(?![경당터정])|[x×](?![A-Za-z])",
@@ -34,7 +34,7 @@ _UNIT = re.compile(
     "(?: (?!위|점[은이을])|)(?:" + "|".join(f"(?P<u{at}>{each})" for at, each in enumerate(_UNITS.values())) + ")"
 )
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,18})(?:\.\d{1,12})?"
-_PLACE = r"(?:[십백천]?(?:만(?![큼에])|억|조(?![정건]))|[십백천])"
+_PLACE = r"(?:[십백천]?(?:만(?![큼에])|억|조(?![정건]))|[십백천](?!분))"
 _IN_DIGITS = (
     rf"(?:{_DIGITS}여? ?{_PLACE}(?: ?(?=\d))?){{1,6}}(?:{_DIGITS}(?=여? ?[원주계])|)|{_DIGITS}(?:[KkMB](?![A-Za-z]))?"
 )
@@ -53,6 +53,16 @@ _NUMBER = re.compile(
     rf"(?= ?(?:배(?![경당터정])|개(?![월별선인])|종목))|{'|'.join(_NATIVE_DAYS)})|"
     rf"(?P<words>{_IN_WORDS}))"
 )
+_COUNTED = {"하나": 1, "둘": 2, "셋": 3, "넷": 4} | _NATIVE_ONES | {"열": 10}
+_COUNT = rf"\d{{1,2}}|{'|'.join(_COUNTED)}"
+_PROPORTION = re.compile(
+    r"(?P<half>반 ?토막|(?:(?<=의 )|(?<=대비 )|(?<=보다 ))절반|절반(?=으로 [줄급감떨]| 수준))|(?P<double>곱절|갑절)|"
+    rf"(?<![\w.,])(?P<whole>{_COUNT})(?: ?분의 ?|(?: ?(?:개|곳|종목))? 중 )(?P<part>{_COUNT})"
+    r"(?:(?<=[나둘셋넷])|(?<=분의 \d)(?!\d)|(?<=분의\d)(?!\d)| ?(?:개|곳|종목) ?(?=꼴))|"
+    r"(?<![가-힣])(?P<places>[한두세네]) ?자[릿리] ?수|"
+    r"(?<![가-힣])수(?P<several>[십백천]?[만억조]|[십백천])(?= ?[원주배%]|대)"
+)
+_PROPORTION_SLACK = 0.15
 _TOKEN = re.compile(r"[\d.]+|\S")
 _WORD_ENDS = re.compile(r"[^가-힣]|$|[은는이가을를의에로으과와도만대나씩였입다선째]|까지|부터|어치")
 _ABOUT_BEFORE = re.compile(r"(?:(?<![가-힣])약|대략|거의) ?$")
@@ -60,9 +70,9 @@ _ABOUT = re.compile(r" ?(?:가량|정도|안팎|내외|수준|쯤|남짓|부근|
 _LINE_SLACK = 0.02
 """How far from a round level, as in 7,500선, a value may be."""
 _RANGE_END = re.compile(rf" ?~ ?{_DIGITS}")
-_OVER = re.compile(r"대(?!비)|여|[을를이가]? ?(?:이상|넘|웃[도돌돈]|상회|초과|돌파)")
-_NEARLY = re.compile(r"[을를에]? ?(?:가까[이운]|육박|근접)")
-_UNDER = re.compile(r"[을를에]? ?(?:미만|이하|밑[도돌돈]|하회|못 미|아래)")
+_OVER = re.compile(r"대(?!비)|여|[을를이가]? ?(?:이상|넘|돌파)|[을를] (?:웃[도돌돈]|상회|초과)")
+_NEARLY = re.compile(r"[을를에]? ?(?:가까[이운]|육박|근접|눈앞|코앞|목전|앞[두둔])")
+_UNDER = re.compile(r"[을를에]? ?(?:미만|이하|못 미|아래)|[을를] (?:밑[도돌돈]|하회)|에도 못")
 
 
 class Figure(NamedTuple):
@@ -76,6 +86,8 @@ class Figure(NamedTuple):
     low: float
     high: float
     """The sizes that would be written this way."""
+    worded: bool = False
+    """A proportion in words, such as 절반, which may stand for a percentage."""
 
 
 def _size_and_step(number: str) -> tuple[float, float]:
@@ -99,7 +111,7 @@ def _bounds(size: float, step: float, number: str, before: str, after: str) -> t
     while size and "." not in number and size % (coarse * 10) == 0:
         coarse *= 10
     if _OVER.match(after) or "여" in number:
-        return size, size + coarse
+        return size - step / 2 * ("." in number), size + coarse
     if after.lstrip().startswith("선"):
         return size - min(coarse / 2, size * _LINE_SLACK), size + min(coarse, 2 * size * _LINE_SLACK)
     if (under := _UNDER.match(after)) or _NEARLY.match(after):
@@ -128,7 +140,28 @@ def _unit_at(text: str, at: int) -> tuple[str, int]:
     return (list(_UNITS)[int(str(marked.lastgroup)[1:])], marked.end()) if marked else ("", at)
 
 
+def _proportion(found: re.Match[str]) -> Figure:
+    """반 토막 and 3분의 1 are read as so many 배; 두 자릿수 and 수천억 as the range that they span."""
+    if found["places"]:
+        top = 10.0 ** _NATIVE_ONES[found["places"]]
+        return Figure(*found.span(), top / 10, 0, "%", top / 10 if top > 10 else 0, top)
+    if found["several"]:
+        size = _size_and_step("1" + found["several"])[0]
+        unit, end = _unit_at(found.string, found.end())
+        return Figure(found.start(), end, size, 0, unit, 1.5 * size, 10 * size)
+    size = 0.5 if found["half"] else 2.0
+    if found["whole"]:
+        part, whole = (_COUNTED.get(found[each]) or int(found[each]) for each in ("part", "whole"))
+        size = part / max(whole, 1)
+    after = found.string[found.end() : found.end() + 8]
+    above = 1 if _OVER.match(after) else _PROPORTION_SLACK
+    below = 1 if _UNDER.match(after) or after.startswith("도 안") else _PROPORTION_SLACK
+    return Figure(*found.span(), size, 0, "배", size * (1 - below), size * (1 + above), worded=True)
+
+
 def figures(text: str) -> Iterator[Figure]:
+    yield from map(_proportion, _PROPORTION.finditer(text))
+    text = _PROPORTION.sub(lambda found: "_" * len(found[0]), text)
     for found in _NUMBER.finditer(text):
         end = found.start() + len(found[0].rstrip())
         more = "여" if text.startswith("여", end) else ""

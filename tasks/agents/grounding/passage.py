@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import date
 from functools import cached_property
 
 from schemas.facts import Fact, Item, Sheet
+from tasks.agents.grounding.concepts import of_fact
 from tasks.agents.job import CITATION
 
 CITED = "\ue010"
@@ -35,6 +36,21 @@ def squashed(text: str) -> str:
     return re.sub(r"[\W_]+", "", text).casefold()
 
 
+def _short_names(themes: set[str]) -> dict[str, str]:
+    """How writers shorten "피지컬 AI/휴머노이드 로봇(산업용)": to its head, a half, or a word no other theme has."""
+    heads = {theme: normal(theme).partition("(")[0].strip() for theme in sorted(themes)}
+    parts = [
+        (part, theme)
+        for theme, head in heads.items()
+        for part in {*map(str.strip, head.split("/")), *re.findall(r"\w{3,}", head)}
+        if len(part) > 1 and len(themes) > 1
+    ]
+    uses = Counter(part for part, _ in parts)
+    return {part: theme for part, theme in parts if uses[part] == 1} | {
+        head: theme for theme, head in heads.items() if head
+    }
+
+
 class Known:
     """A sheet, indexed for the checks."""
 
@@ -53,9 +69,30 @@ class Known:
         for code, name in sheet.stocks.items():
             if short_name := _WITHOUT_GROUP.fullmatch(name):
                 self.subjects.setdefault(short_name[1], code)
-        for theme in sorted(subjects - sheet.stocks.keys()):
-            if short := normal(theme).partition("(")[0].strip():
-                self.subjects.setdefault(short, theme)
+        self.themes = subjects - sheet.stocks.keys()
+        for short, theme in _short_names(self.themes).items():
+            self.subjects.setdefault(short, theme)
+        self.latest = max((fact.as_of for fact in sheet.facts.values()), default=date.min)
+
+    @cached_property
+    def concepts(self) -> dict[Fact, frozenset[str]]:
+        facts = sorted(self.sheet.facts.values(), key=lambda fact: fact.as_of)
+        newest = {(fact.subject, fact.label): fact.as_of for fact in facts}
+        return {
+            fact: of_fact(
+                fact,
+                of_stock=fact.subject in self.sheet.stocks,
+                superseded=fact.as_of < newest[fact.subject, fact.label],
+            )
+            for fact in facts
+        }
+
+    def themes_of(self, code: str) -> set[str]:
+        """The themes that the states tie a stock to, as a member or as the leader."""
+        states, leads = self.sheet.states, f"대장주: {self.name(code)}"
+        return {
+            each for each in self.themes if f"테마: {each}" in states.get(code, ()) or leads in states.get(each, ())
+        }
 
     @cached_property
     def text(self) -> str:

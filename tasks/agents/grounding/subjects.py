@@ -24,7 +24,8 @@ _COMPANY = re.compile(
     r"(?:전자|바이오|테크|테크놀로지|제약|홀딩스|화학|중공업|건설|증권|로보틱스|"
     r"솔루션즈?|"
     r"머티리얼즈|시스템즈|일렉트릭|세미콘|반도체|에너지|정밀|소재|파마|텍|정공|"
-    r"소프트|제강|디스플레이|엔지니어링|이노베이션))"
+    r"소프트|제강|특수강|스틸|케미칼|모터스|모빌리티|네트웍스|커머스|팜|랩스|메디칼|메디컬|사이언스|테라퓨틱스|"
+    r"오토텍|전기공업|기공|상사|물산|해운|캐피탈|엔터|디스플레이|엔지니어링|이노베이션))"
     rf"(?={PARTICLE}(?!\w)|\(|(?:(?<=바이오|홀딩스|보틱스|세미콘)|(?<=전자|제약|테크)) )"
 )
 # What turns a company-like ending into an industry: 전기전자, 석유화학, 전력반도체.
@@ -123,14 +124,18 @@ def _named_before(passage: Passage, known: Known, start: int, own: set[str]) -> 
             # A stock from an earlier sentence does not displace the one that the whole text is about.
             passing = ends <= opening or (not _IS_TOPIC.match(text, ends) and _ASIDE.search(text, ends, start))
             return named | own if passing else named
-        if subject not in known.sheet.stocks and not listed and _IS_TOPIC.match(text, ends):
-            break
+        of_a_stock = (
+            previous_end > opening and before[index - 1][2] not in known.themes and not _IS_TOPIC.match(text, ends)
+        )
+        if subject in known.themes and not (listed or aside or of_a_stock or _COMPARED.match(text, ends)):
+            # The theme that a whole text is about gives way to one named in the same sentence.
+            return named | (own - known.themes if ends > opening else own)
     return named | own
 
 
 def speaking_of(passage: Passage, known: Known, start: int, end: int) -> set[str]:
     """The subjects to which a claim at this place may belong. The market is always one."""
-    stocks, everyone = known.sheet.stocks, {"", *known.subjects.values()}
+    everyone = {"", *known.subjects.values()}
     opening, closing = passage.sentence_span(start)
     if in_turn := _respectively(passage, start):
         return {in_turn, ""}
@@ -143,7 +148,7 @@ def speaking_of(passage: Passage, known: Known, start: int, end: int) -> set[str
     if not chosen:
         return everyone
     # A stock's theme is spoken of without its name, as 테마.
-    themes = everyone - stocks.keys()
-    if len(themes) <= 2 or (not chosen & themes and "테마" in passage.text[opening:start]):
-        chosen |= themes
+    if not chosen & known.themes:
+        tied = {theme for code in chosen for theme in known.themes_of(code)}
+        chosen |= tied or (known.themes if len(known.themes) <= 2 or "테마" in passage.text[opening:start] else set())
     return chosen | {""}
