@@ -153,7 +153,7 @@ class Naming:
             return True
         if fact.as_of < self._known.latest and not any(map(is_period, own)) and self._says_today(start):
             return True
-        return any(near.prefer(other - own, own - other) for other in self._rivals(fact, subjects))
+        return any(near.prefer(other - own, own - other, _UNSPOKEN) for other in self._rivals(fact, subjects))
 
     def _says_today(self, start: int) -> bool:
         lead = self._passage.text[max(self._passage.sentence_span(start)[0], start - 20) : start]

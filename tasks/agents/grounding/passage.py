@@ -20,6 +20,7 @@ PARTICLE = (
 )
 _PLAIN = str.maketrans("−–—‐‑△", "-----▼", CITED + BLANK)
 _WITHOUT_GROUP = re.compile(r"[A-Z]{2,5}([가-힣]{4,})")
+_IN_HANGUL = {"POSCO": "포스코", "NAVER": "네이버", "SK": "에스케이", "LG": "엘지", "S-Oil": "에쓰오일"}
 _NEXT_IN_LIST = re.compile(r",(?!\d{3})|[와과] |[·/]| 및 ")
 _NEW_CLAUSE = re.compile(r"(?:[고며데해]|지만|으나|반면),? ")
 _SENTENCE_END = re.compile(r"[.!?](?!\d)|[\n;]")
@@ -67,6 +68,8 @@ class Known:
         """By each name under which prose may mention them."""
         self.subjects |= {normal(name): code for code, name in sheet.stocks.items() if name}
         for code, name in sheet.stocks.items():
+            for latin, hangul in _IN_HANGUL.items():
+                self.subjects.setdefault(normal(name).replace(latin, hangul) or code, code)
             if short_name := _WITHOUT_GROUP.fullmatch(name):
                 self.subjects.setdefault(short_name[1], code)
         self.themes = subjects - sheet.stocks.keys()

@@ -69,6 +69,7 @@ _SPANS = re.compile(r" ?(?:중|가운데|간|동안|누적|기준|합산|수익|
 _OF_THE_WON = re.compile(r"원화(?! ?환율)[^,\d\ue010]{0,12}$")
 """The won falls when its rate rises."""
 _LABELLED = re.compile(r"(?:[률율폭]|이격|순매[수도]|갭)[은는이가도]? $")
+_RESIZED = re.compile(r"(?: ?원)?으?로 (?:늘|줄|불)")
 _RESCALED = re.compile(r"만(?= ?원)|억|조(?![정건])|달러|계약")
 _REPORTED = re.compile(r"기사|보도|뉴스|헤드라인|공시|제목")
 _SUPPOSED = re.compile(r"면[ ,]|여부|는지|필요|[해돼어와]야")
@@ -148,7 +149,9 @@ def _has_size(figure: Figure, fact: Fact, moves: bool) -> bool:
 
 def _has_sign(passage: Passage, figure: Figure, fact: Fact) -> bool:
     lead, tail, _ = _surroundings(passage, figure.start, figure.end)
-    after = directions.direction_after(tail)
+    # In "이격이 7.9%로 줄었다" it is the figure that shrank, which says nothing of its sign.
+    resized = _signed(fact) and _LABELLED.search(lead) and _RESIZED.match(tail)
+    after = 0 if resized else directions.direction_after(tail)
     if not _signed(fact):
         # A stop's distance is a plain size that writers give a minus.
         return (figure.sign >= 0 or fact.measure is Measure.LEVEL_PCT) and after * _lean(fact, lead) >= 0
