@@ -19,7 +19,7 @@ from flows.server_client import client_settings, health_problem
 from flows.server_settings import LOOPBACK, QUIET_CLIENT, client_variables, prefect_folder, server_variables
 from schemas.errors import SihwangError
 from schemas.home import Home
-from warehouse.files import lock, write_text
+from warehouse.files import explaining_no_room, lock, write_text
 
 _START_LIMIT_SECONDS = 180
 _STOP_LIMIT_SECONDS = 60
@@ -48,7 +48,7 @@ def prefect_server(home: Home, *, persistent: bool = False, port: int = 0) -> It
 
     A persistent server also has the UI and the scheduler, and the home's other commands use it. Port 0 is any free one.
     """
-    with ExitStack() as stack:
+    with explaining_no_room(home.root), ExitStack() as stack:
         if persistent:
             stack.enter_context(_as_the_only_schedule(home))
         if url := {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}.get("PREFECT_API_URL"):

@@ -5,6 +5,7 @@ Tables are append-only and have a `date`, by whose month they are published. Tab
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,18 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from schemas.errors import HomeVersionError
+from schemas.errors import HomeVersionError, SihwangError
 from schemas.home import Home
 from schemas.tables import TABLES
 from warehouse import views
-from warehouse.files import lock, replacing, stamp_format, write_text
+from warehouse.files import explaining_no_room, lock, replacing, stamp_format, write_text
 from warehouse.lake import stored_schema
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+
+
+class DatabaseHeldError(SihwangError):
+    """Another program has the private database open."""
 
 
 class Database:
@@ -55,9 +60,24 @@ def _migrate(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
             connection.commit()
 
 
+def _group_sizes(path: Path) -> list[int]:
+    try:
+        footer = pq.read_metadata(path)
+    except (OSError, pa.ArrowInvalid):
+        return []
+    return [footer.row_group(each).num_rows for each in range(footer.num_row_groups)]
+
+
 def _export(connection: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
-    with replacing(path) as scratch:
-        connection.execute(f"COPY ({query}) TO {views.literal(scratch)} (FORMAT parquet, USE_TMP_FILE false)")
+    """Rows already exported keep their row groups, and so their bytes.
+
+    DuckDB opens a file once for its footer and again for its rows, so a query may use the old footer on the new file.
+    """
+    rows = connection.sql(f"{query} ORDER BY rowid").to_arrow_table().combine_chunks()
+    ends = sorted({0, len(rows), *(end for end in accumulate(_group_sizes(path)) if end < len(rows))})
+    with replacing(path) as scratch, pq.ParquetWriter(scratch, rows.schema, write_statistics=["date"]) as writer:
+        for start, end in pairwise(ends):
+            writer.write_table(rows[start:end])
 
 
 def _define_views(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
@@ -71,11 +91,13 @@ def _define_views(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
         with replacing(home.lake / table.name / "empty.parquet") as scratch:
             pq.write_table(stored_schema(table).empty_table(), scratch)
     for name in views.ledger_tables():
-        _export(connection, f"FROM {name} LIMIT 0", home.published / name / "empty.parquet")
+        _export(connection, f"FROM {name} WHERE false", home.published / name / "empty.parquet")
     # Windows refuses while a notebook holds the file. Its old views still work, and the next writer tries again.
     with suppress(PermissionError):
         with replacing(home.readers_database) as scratch, views.connect(scratch) as readers:
             readers.execute(script)
+            # A notebook's log of changes to the old file would stop the new one from opening.
+            Path(f"{home.readers_database}.wal").unlink(missing_ok=True)
         write_text(written, script)
 
 
@@ -89,16 +111,28 @@ def _publish(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
         connection.execute("DELETE FROM private_unpublished")
 
 
+def _connect_privately(home: Home) -> duckdb.DuckDBPyConnection:
+    try:
+        return views.connect(home.private_database)
+    except duckdb.IOException as error:
+        if "Could not set lock" not in str(error):
+            raise
+        raise DatabaseHeldError(
+            f"Another program has {home.private_database} open. Close it, and open {home.readers_database.name} "
+            "instead: that one never blocks a run."
+        ) from None
+
+
 @contextmanager
 def opened(home: Home) -> Iterator[Database]:
     """One transaction. Keep it short: every other writer waits. It also publishes what a crash left unpublished."""
     stamp_format(home)
-    with lock(home, "database"):
+    with explaining_no_room(home.root), views.interruptible(), lock(home, "database"):
         if not home.private_database.exists():
             # DuckDB refuses a file whose header a crash cut short.
             with replacing(home.private_database, durable=True) as scratch:
                 views.connect(scratch).close()
-        with views.connect(home.private_database) as connection:
+        with _connect_privately(home) as connection:
             _migrate(home, connection)
             _define_views(home, connection)
             connection.begin()

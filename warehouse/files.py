@@ -1,19 +1,60 @@
 """Writes that a crash cannot tear, locks that a crash cannot leave behind, and the home's format stamp."""
 
+import errno
 import os
+import re
+import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
 
-from schemas.errors import HomeVersionError
+from schemas.errors import HomeVersionError, SihwangError, UsageError
 from schemas.home import Home
 
 FORMAT_VERSION = 1
 _REPLACE_TRIES = 20
+_SCRATCH = re.compile(r"\..+\.(?P<pid>\d{1,9})-\d+\.tmp(\.wal)?")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FULL_UNDER_BYTES = 2**20
+
+
+class NoRoomError(SihwangError, OSError):
+    """The disk, or the user's share of it, is full."""
+
+
+@contextmanager
+def explaining_no_room(folder: Path) -> Iterator[None]:
+    """DuckDB and Arrow quote the system's words in errors of their own, and Prefect's server says nothing."""
+    try:
+        yield
+    except (NoRoomError, UsageError):
+        raise
+    except Exception as error:
+        causes = [words for words in map(os.strerror, _NO_ROOM) if words in str(error)]
+        if not causes and folder.exists() and shutil.disk_usage(folder).free < _FULL_UNDER_BYTES:
+            causes = ["the disk is full"]
+        if not causes:
+            raise
+        raise NoRoomError(
+            f"There is no room to write in {folder} ({causes[0]}). Free some space, then run the same command again."
+        ) from error
+
+
+@cache
+def _sweep(folder: Path) -> None:
+    """Remove the scratch files of killed processes. Once per folder, so that many writes list it once."""
+    for path in folder.glob(".*.tmp*"):
+        if scratch := _SCRATCH.fullmatch(path.name):
+            import psutil
+
+            if not psutil.pid_exists(int(scratch["pid"])):
+                with suppress(OSError):
+                    path.unlink()
 
 
 def _replace(scratch: Path, path: Path) -> None:
@@ -31,14 +72,16 @@ def _replace(scratch: Path, path: Path) -> None:
 @contextmanager
 def replacing(path: Path, *, durable: bool = False) -> Iterator[Path]:
     """Yield a scratch path, which becomes `path` whole or not at all. A durable file also survives a power cut."""
-    path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_ident()}.tmp")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    _sweep(path.parent)
     try:
-        yield scratch
-        if durable:
-            with scratch.open("rb+") as written:
-                os.fsync(written.fileno())
-        _replace(scratch, path)
+        with explaining_no_room(path.parent):
+            yield scratch
+            if durable:
+                with scratch.open("rb+") as written:
+                    os.fsync(written.fileno())
+            _replace(scratch, path)
     finally:
         scratch.unlink(missing_ok=True)
 

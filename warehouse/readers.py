@@ -39,7 +39,7 @@ def _explained(home: Home, error: duckdb.Error) -> QueryError:
 def query(home: Home, sql: str, most: int | None = None) -> list[dict[str, Any]]:
     """Put values into `sql` with `views.literal`."""
     _ensure_views(home)
-    with views.connect() as connection:
+    with views.interruptible(), views.connect() as connection:
         try:
             statements = connection.extract_statements(sql)
             if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:

@@ -2,6 +2,8 @@
 
 import glob
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,17 @@ def connect(database: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(database, config={"autoinstall_known_extensions": False})
     connection.execute("SET TimeZone = 'Asia/Seoul'; SET enable_progress_bar = false")
     return connection
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C into an error, which would be recorded and announced as a failure."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
 
 
 def as_dicts(result: duckdb.DuckDBPyConnection, most: int | None = None) -> list[dict[str, Any]]:
