@@ -15,6 +15,11 @@ from warehouse import database
 Rows = list[dict[str, Any]]
 Key = tuple[date, int]
 
+_FAILED_SINCE_PUBLISHED = """
+    SELECT date, slot FROM failures JOIN all_runs USING (date, slot)
+    GROUP BY ALL HAVING max(failed_at) > max(published_at)
+"""
+
 
 class Entry(NamedTuple):
     """One revision of one slot."""
@@ -76,12 +81,13 @@ class Ledger:
         self._predictions: dict[date, Rows] = {}
         self._live_grades: dict[tuple[date, str], str] = {}
         self._last_carry: tuple[Entry, Carry] | None = None
-        self._pending: dict[str, Rows] = {}
+        self._pending: list[dict[str, Rows]] = []
         with database.opened(home) as db:
             for row in db.select(f"SELECT {', '.join(Entry._fields)} FROM all_runs ORDER BY revision"):
                 self._index(Entry.of(row))
             self._remember("all_predictions", db.select("FROM all_predictions WHERE target_day >= ?", first_day))
             self._remember("all_grades", db.select("FROM all_grades WHERE prediction_live ORDER BY revision"))
+            self._failed = {(row["date"], Slot(row["slot"])) for row in db.select(_FAILED_SINCE_PUBLISHED)}
 
     def _index(self, entry: Entry) -> None:
         self._current[entry.key] = entry
@@ -153,31 +159,37 @@ class Ledger:
         return Revision(entry, RunInputs.model_validate_json(run["inputs"]), run["report"], *details)
 
     def add(self, record: RunRecord, *, live: bool, published_at: datetime, always: bool = False) -> Entry:
-        """A run that says just what the current revision says adds nothing but its calls, unless `always`."""
-        entry = self.current(record.day, record.slot)
+        """A run that says just what the current revision says adds nothing but its calls, unless `always`.
+
+        After a failure it adds a revision all the same, or the failure would remain the slot's last word.
+        """
+        entry, tables = self.current(record.day, record.slot), {"llm_calls": record.calls}
+        always = always or (record.day, record.slot) in self._failed
         if always or not entry or (entry.digest, entry.live) != (record.run["digest"], live):
             identity = {"date": record.day, "slot": record.slot, "revision": entry.revision + 1 if entry else 1}
             run = record.run | identity | {"live": live, "published_at": published_at}
             entry = Entry.of(run)
             self._index(entry)
-            for table, rows in (record.details | {"all_runs": [run]}).items():
-                self._hold(table, rows, entry)
-        self._hold("llm_calls", record.calls, entry)
+            tables |= record.details | {"all_runs": [run]}
+        self._hold(tables, entry)
         self._last_carry = entry, record.carry
         return entry
 
-    def _hold(self, table: str, rows: Rows, entry: Entry) -> None:
+    def _hold(self, tables: dict[str, Rows], entry: Entry) -> None:
         identity = {"date": entry.date, "slot": entry.slot.value, "revision": entry.revision}
-        rows = [row | identity for row in rows]
-        self._remember(table, rows)
-        self._pending.setdefault(table, []).extend(rows)
+        tables = {table: [row | identity for row in rows] for table, rows in tables.items()}
+        for table, rows in tables.items():
+            self._remember(table, rows)
+        # In one step, so that the flush after a Ctrl-C cannot store part of a revision.
+        self._pending.append(tables)
 
     def flush(self) -> None:
-        if self._pending:
+        """Rows are offered once: an error can come after the commit, and a second try would double them."""
+        held, self._pending = self._pending, []
+        if held:
             with database.opened(self._home) as db:
-                for table, rows in self._pending.items():
-                    db.insert(table, rows)
-            self._pending = {}
+                for table in dict.fromkeys(table for tables in held for table in tables):
+                    db.insert(table, [row for tables in held for row in tables.get(table, ())])
 
 
 def record_calls(home: Home, day: date, slot: str, calls: Rows) -> None:
