@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from schemas.calendar import NEW_YORK, SEOUL, in_seoul
 from schemas.tables.abroad import COT, GLOBAL_PRICES
-from tests.support.providers_data import CALENDAR, KEY, parse_day, records, routes
+from tests.support.providers_data import CALENDAR, KEY, parse_day, routes
 
 ROUTES, route = routes()
 LONDON, PACIFIC = ZoneInfo("Europe/London"), ZoneInfo("America/Los_Angeles")
@@ -51,7 +51,7 @@ def yahoo_bars(request, symbol):
         return SEOUL, {in_seoul(bar["date"], 9): bar for bar in request.series("bars", "code", symbol[:6])}
     zone = LONDON if symbol.endswith("=X") else NEW_YORK
     opens, bars = time() if "=" in symbol else time(9, 30), {}
-    for row in records(request.data.where("global_prices", "symbol", symbol)):
+    for row in request.data.rows("global_prices", "symbol", symbol):
         if (start := datetime.combine(row["date"], opens, zone)) <= known_at(request):
             finished = GLOBAL_PRICES.knowable.rule(CALENDAR, row["date"], symbol) <= request.now
             reopened = symbol.endswith("=F") and timedelta(hours=18) <= request.now - start < timedelta(days=1)
@@ -84,7 +84,7 @@ def yahoo_chart(request, symbol):
 
 @route("yahoo.statements", r"query\d.finance.yahoo.com/ws/fundamentals-timeseries/v1/finance/timeseries/(\w+)\.K[SQ]")
 def yahoo_statements(request, code):
-    rows = records(request.data.where("financials", "code", code))
+    rows = request.data.rows("financials", "code", code)
     rows = [row for row in rows if (row["filed_on"] or row["period_end"] + timedelta(days=45)) < request.today][-5:]
     common = {"periodType": "3M", "currencyCode": "USD" if request.fault == "dollars" else "KRW"}
 
@@ -102,7 +102,7 @@ def yahoo_statements(request, code):
 
 
 def observations(request, series, first, last):
-    rows = records(request.data.where("global_prices", "symbol", series))
+    rows = request.data.rows("global_prices", "symbol", series)
     rows = [row for row in rows if parse_day(request.query[first]) <= row["date"] <= parse_day(request.query[last])]
     return [row for row in rows if GLOBAL_PRICES.knowable.rule(CALENDAR, row["date"], series) <= known_at(request)]
 
@@ -137,7 +137,7 @@ def cftc(request):
             **{f"asset_mgr_positions_{side}": str(row[f"asset_manager_{side}"]) for side in ("long", "short")},
             **{f"lev_money_positions_{side}": str(row[f"leveraged_{side}"]) for side in ("long", "short")},
         }
-        for row in reversed(records(request.data.frames["cot"]))
+        for row in reversed(request.data.all_rows("cot"))
         if row["contract"] in CONTRACTS
         and row["date"] >= first
         and COT.knowable.rule(CALENDAR, row["date"]) <= known_at(request)
@@ -145,7 +145,7 @@ def cftc(request):
 
 
 def headlines(request, code):
-    rows = records(request.data.where("news", "code", code))
+    rows = request.data.rows("news", "code", code)
     timed = [row | {"at": (row["published_at"] or row["first_seen_at"]).to_pydatetime()} for row in reversed(rows)]
     return [row for row in timed if row["at"] <= request.now]
 

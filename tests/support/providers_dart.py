@@ -5,7 +5,7 @@ import zipfile
 from datetime import date
 from math import ceil
 
-from tests.support.providers_data import KEY, compact, parse_day, records, routes
+from tests.support.providers_data import KEY, compact, parse_day, routes
 
 ROUTES, route = routes()
 API = "opendart.fss.or.kr/api/"
@@ -62,16 +62,16 @@ def company(request):
 
 def filed_between(request):
     first, last = (request.meant(parse_day(request.query[name])) for name in ("bgn_de", "end_de"))
-    frame = request.data.frames["filings"]
-    return records(frame[(frame["filed_on"] >= first) & (frame["filed_on"] <= min(last, request.today))])
+    last = min(last, request.today)
+    return [row for row in request.data.all_rows("filings") if first <= row["filed_on"] <= last]
 
 
 @route("dart.filings", API + "list.json")
 def filings(request):
     def board(code):
-        return "K" if "KOSDAQ" in request.data.where("bars", "code", code)["market"].tail(1).tolist() else "Y"
+        return "K" if any(bar["market"] == "KOSDAQ" for bar in latest if bar["code"] == code) else "Y"
 
-    found = filed_between(request)
+    found, latest = filed_between(request), request.data.rows("bars", "date", request.day)
     boards = {code: board(code) for code in {row["code"] for row in found}}
     rows = [
         {"corp_code": f"77{row['code']}", "stock_code": row["code"], "report_nm": f"{row['title']}   "}
@@ -100,7 +100,7 @@ def new_shares(request, kind):
 def document(request):
     if request.fault == "not ready":
         return b"<?xml version='1.0'?><result><status>014</status></result>"
-    [row] = records(request.data.where("filings", "receipt_no", request.query["rcept_no"]))
+    [row] = request.data.rows("filings", "receipt_no", request.query["rcept_no"])
     amount, percent = row["amount_krw"], row["size_pct"]
     return form(
         ("2. 계약내역", "계약금액(원)", f"{int(amount):,}" if amount else "-"),
@@ -115,7 +115,7 @@ def statements(request):
     basis = {"CFS": "consolidated", "OFS": "separate"}[request.query["fs_div"]]
     so_far = [
         row
-        for row in records(request.data.where("financials", "code", code_of(request)))
+        for row in request.data.rows("financials", "code", code_of(request))
         if row["basis"] == basis and row["period_end"].year == year and row["period_end"].month <= MONTHS[report]
     ]
     own = so_far[-1] if so_far and so_far[-1]["period_end"].month == MONTHS[report] else {}
@@ -144,7 +144,7 @@ def insider_trades(request):
     rows = [
         {"rcept_dt": str(row["filed_on"]), "repror": row["insider"], "isu_exctv_ofcps": row["position"] or "-"}
         | {"sp_stock_lmp_irds_cnt": f"{row['change_shares']:,}"}
-        for row in records(request.data.where("insider_trades", "symbol", code_of(request)))
+        for row in request.data.rows("insider_trades", "symbol", code_of(request))
         if row["filed_on"] <= request.today
     ]
     return envelope(request, rows)

@@ -1,7 +1,7 @@
 """What the loopback providers know at a moment, and how a fault bends it."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cache
 from typing import Any
 
@@ -22,13 +22,16 @@ class Data:
             frame = frame.reindex(columns=TABLES[name].column_names)
             self.frames[name] = frame.sort_values(TABLES[name].dated_by, kind="stable")
         self.positions = cache(lambda name, column: self.frames[name].groupby(column).indices)
+        self.rows = cache(lambda name, column, value: records(self.where(name, column, value)))
+        self.all_rows = cache(lambda name: records(self.frames[name]))
 
     def where(self, name, column, value):
         return self.frames[name].iloc[self.positions(name, column).get(value, [])]
 
 
 def records(frame):
-    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+    names = list(frame.columns)
+    return [dict(zip(names, row, strict=True)) for row in frame.to_numpy(object, na_value=None).tolist()]
 
 
 def compact(day):
@@ -36,7 +39,7 @@ def compact(day):
 
 
 def parse_day(text):
-    return pd.Timestamp(text[:10] if "-" in text else text[:8]).date()
+    return date.fromisoformat(text[:10] if "-" in text else text[:8])
 
 
 @dataclass
@@ -67,15 +70,15 @@ class Request:
         return self.fault == "intraday" or self.now < CALENDAR.closes_at(self.day)
 
     def after_market(self, day):
-        return day >= pd.Timestamp("2026-09-14").date() and self.now >= CALENDAR.closes_at(day) + timedelta(minutes=30)
+        return day >= date(2026, 9, 14) and self.now >= CALENDAR.closes_at(day) + timedelta(minutes=30)
 
     def halved(self, rows):
         return rows[::2] if self.fault == "half" else rows
 
     def series(self, name, column, value):
         """Up to the day that quotes show, oldest first."""
-        frame = self.data.where(name, column, value)
-        return records(frame[frame["date"] <= self.day])
+        day = self.day
+        return [row for row in self.data.rows(name, column, value) if row["date"] <= day]
 
     def page(self, rows, number, size):
         start = 0 if self.fault == "repeated" else int(number) * int(size)
@@ -83,7 +86,7 @@ class Request:
 
     def bars(self, day, unfinished=False):
         """An unfinished day stands at its open, on half its volume."""
-        bars = self.halved(records(self.data.where("bars", "date", day)))
+        bars = [dict(bar) for bar in self.halved(self.data.rows("bars", "date", day))]
         for bar in bars if unfinished else ():
             if bar["high"]:
                 bar.update(high=bar["open"], low=bar["open"], close=bar["open"])

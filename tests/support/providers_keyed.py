@@ -1,6 +1,6 @@
 """The shapes of KRX Open API and KIS."""
 
-from tests.support.providers_data import KEY, compact, parse_day, records, routes
+from tests.support.providers_data import KEY, compact, parse_day, routes
 
 ROUTES, route = routes()
 KIS = "openapi.koreainvestment.com"
@@ -39,7 +39,7 @@ def krx_indices(request, board):
         return {theirs: level[ours] for theirs, ours in fields.items()} | {"ACC_TRDVAL": level["value_krw"] or 0}
 
     def rows(day):
-        levels = records(request.data.where("indices", "date", day))
+        levels = request.data.rows("indices", "date", day)
         return [row(level) | {"IDX_NM": names[level["index"]]} for level in levels if level["index"] in names]
 
     return krx_block(request, rows)
@@ -51,7 +51,7 @@ def krx_futures(request):
         return [
             {"ISU_NM": f"코스피200 F 202612 ({name})", "MKT_NM": session, "ACC_TRDVOL": 9}
             | {"TDD_CLSPRC": row["futures_close"] + offset, "SPOT_PRC": row["spot_close"]}
-            for row in records(request.data.where("futures_basis", "date", day))
+            for row in request.data.rows("futures_basis", "date", day)
             for name, session, offset in (("야간", "야간", 3), ("주간", "정규", 0))
         ]
 
@@ -74,10 +74,11 @@ def kis_output(request, transaction, **body):
 @route("kis.minutes", KIS + "/uapi/domestic-stock/v1/quotations/inquire-time-dailychartprice")
 def kis_minutes(request):
     code, day = request.query["FID_INPUT_ISCD"], request.meant(parse_day(request.query["FID_INPUT_DATE_1"]))
-    bars, at_close = request.data.where("bars", "code", code), "high" if request.fault == "differing" else "close"
+    at_close = "high" if request.fault == "differing" else "close"
     rows = [
         {"stck_bsop_date": compact(day), "stck_cntg_hour": hour, "stck_prpr": str(price)}
-        for bar in records(bars[bars["date"] == day])
+        for bar in request.data.rows("bars", "date", day)
+        if bar["code"] == code
         for hour, price in (("160100", request.last_trade(bar)), ("153000", bar[at_close]), ("090000", bar["open"]))
         if hour <= request.query["FID_INPUT_HOUR_1"] and not (request.fault == "half" and sum(code.encode()) % 2)
     ]

@@ -1,11 +1,12 @@
 """The shapes of marcap, FinanceDataReader's cache, Naver and Daum."""
 
 from datetime import timedelta
+from functools import cache
 
 import pandas as pd
 
 from schemas.calendar import SEOUL
-from tests.support.providers_data import CALENDAR, compact, parse_day, records, routes
+from tests.support.providers_data import CALENDAR, compact, parse_day, routes
 
 ROUTES, route = routes()
 NAVER = "stock.naver.com/api/domestic"
@@ -31,11 +32,16 @@ def as_listing(bars):
 @route("marcap.year", r"raw.githubusercontent.com/FinanceData/marcap/master/data/marcap-(\d+).parquet")
 def marcap(request, year):
     """It gains yesterday at 22:00."""
-    bars = request.data.frames["bars"]
     updated_on = CALENDAR.on_or_before((request.now.astimezone(SEOUL) - timedelta(hours=22)).date())
-    last = request.meant(CALENDAR.shift(updated_on, -1))
-    bars = bars[(bars["date"] <= min(last, parse_day(f"{year}1231"))) & (bars["date"] >= parse_day(f"{year}0101"))]
-    if request.fault == "half":
+    last = min(request.meant(CALENDAR.shift(updated_on, -1)), parse_day(f"{year}1231"))
+    return marcap_file(request.data, last, year, request.fault == "half")
+
+
+@cache
+def marcap_file(data, last, year, is_half):
+    bars = data.frames["bars"]
+    bars = bars[(bars["date"] <= last) & (bars["date"] >= parse_day(f"{year}0101"))]
+    if is_half:
         bars = bars[bars["market"] == "KOSPI"]
     listing = as_listing(bars).astype({"Date": "datetime64[ns]", "Close": float, "Volume": float, "Amount": float})
     return listing.to_parquet(index=False) if len(bars) else NOT_FOUND
@@ -62,9 +68,8 @@ def fdr_commits(request):
 
 
 def companies(request):
-    frame = request.data.frames["companies"]
-    known = frame[frame["date"] <= request.today]
-    return {row["code"]: row for row in records(known if len(known) else frame)}
+    rows, today = request.data.all_rows("companies"), request.today
+    return {row["code"]: row for row in [row for row in rows if row["date"] <= today] or rows}
 
 
 @route("fdr_cache.descriptions", FDR + r"/desc/(.+).csv")
@@ -215,19 +220,17 @@ def naver_theme_members(request, number):
 def daum_quotes(request):
     assert request.headers["Referer"] == "https://finance.daum.net/"
     codes, day = [symbol[1:] for symbol in request.query["symbolCodes"].split(",")], request.day
-    bars = request.data.where("bars", "date", day)
     return [
         {"symbolCode": f"A{bar['code']}", "date": str(day), "tradePrice": float(request.last_trade(bar))}
         | {"regularTradePrice": float(bar["open" if request.in_session else "close"]) if bar["high"] else None}
         | {"marketStatus": "REGULAR_HOURS" if request.in_session else "CLOSING"}
-        for bar in request.halved(records(bars[bars["code"].isin(codes)]))
+        for bar in request.halved([bar for bar in request.data.rows("bars", "date", day) if bar["code"] in codes])
     ]
 
 
 @route("daum.days", r"finance.daum.net/api/quote/A(\w+)/days")
 def daum_days(request, code):
-    frame = request.data.where("bars", "code", code)
-    bars = records(frame[frame["date"] <= request.day].tail(int(request.query["perPage"])))
+    bars = request.series("bars", "code", code)[-int(request.query["perPage"]) :]
     rows = [
         {"date": f"{bar['date']} 00:00:00", "tradePrice": float(price := request.last_trade(bar))}
         | {"changePrice": float(price - bar["base_price"]), "listedSharesCount": bar["listed_shares"]}
