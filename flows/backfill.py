@@ -1,17 +1,15 @@
 """The backfill's DAG: coarse tasks over a slot's own functions, since a DAG a day would cost more than the day."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from prefect import flow, task
-from prefect.cache_policies import NO_CACHE
-from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
-from prefect.utilities.annotations import quote
+from prefect import flow
+from prefect.task_runners import ThreadPoolTaskRunner
 
 from flows import clock
 from flows.named import named_task
@@ -36,43 +34,47 @@ _AHEAD_ON_DASK = 8
 """Stretches surveyed before their turn. Each holds about 100 MB until it is folded."""
 
 
-@task(cache_policy=NO_CACHE, persist_result=False)
-def features(stretch: Stretch) -> Tape:
-    return survey_stretch(stretch)
-
-
 @contextmanager
-def _feature_runner(dask_address: str | None) -> Iterator[TaskRunner[Any]]:
+def _surveyor(dask_address: str | None) -> Iterator[Callable[[Stretch], Tape]]:
+    """Dask gets a plain function, so its workers need neither Prefect's server, which is on loopback, nor its keys."""
     if not dask_address:
-        with ThreadPoolTaskRunner[Any](max_workers=_AHEAD_ON_THIS_MACHINE + 1) as threads:
-            yield threads
+        yield survey_stretch
         return
     try:
         from distributed import Client
-        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise UsageError("--dask needs the dask extra. Install sihwang[dask].") from None
     try:
-        Client(dask_address, timeout=10, set_as_default=False).close()  # type: ignore[no-untyped-call]
+        client: Any = Client(dask_address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise SihwangError(f"No Dask scheduler answers at {dask_address}: {error}") from None
-    with DaskTaskRunner(address=dask_address) as cluster:
-        yield cluster
+
+    def survey_on_dask(stretch: Stretch) -> Tape:
+        try:
+            tape: Tape = client.submit(survey_stretch, stretch, pure=False).result()
+        except SihwangError:
+            raise
+        except Exception as error:
+            raise SihwangError(
+                f"Dask failed on {stretch.name} ({type(error).__name__}: {error}). Its scheduler and workers need "
+                "this release of sihwang. Run the same command again to resume, with or without --dask."
+            ) from error
+        return tape
+
+    with client:
+        yield survey_on_dask
 
 
 def _surveyed(planned: Iterator[Stretch], dask_address: str | None) -> Iterator[tuple[Stretch, Tape]]:
     """Later stretches are surveyed while an earlier one is folded."""
-    with _feature_runner(dask_address) as runner:
+    lead = _AHEAD_ON_DASK if dask_address else _AHEAD_ON_THIS_MACHINE
+    # The surveyor closes first, which frees the threads that wait for it.
+    with ThreadPoolTaskRunner[Any](max_workers=lead + 1) as runner, _surveyor(dask_address) as survey:
         started = (
-            (
-                stretch,
-                runner.submit(
-                    features.with_options(task_run_name=f"features {stretch.name}"), {"stretch": quote(stretch)}
-                ),
-            )
+            (stretch, runner.submit(named_task(f"features {stretch.name}", partial(survey, stretch)), {}))
             for stretch in planned
         )
-        ahead = deque(islice(started, _AHEAD_ON_DASK if dask_address else _AHEAD_ON_THIS_MACHINE))
+        ahead = deque(islice(started, lead))
         while ahead:
             ahead.extend(islice(started, 1))
             stretch, future = ahead.popleft()

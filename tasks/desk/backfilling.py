@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from schemas.calendar import Calendar
+from schemas.errors import SihwangError
 from schemas.home import Home
 from schemas.inputs import RunInputs
 from schemas.rules import RuleSet
@@ -23,6 +24,7 @@ from tasks.desk.steps import run_in_turn
 from tasks.features.tape import LOOKBACK_DAYS, Tape
 from tasks.report.assembly import Edition
 from warehouse.as_of import History
+from warehouse.batches import highest_batch
 from warehouse.ledger import Ledger
 
 
@@ -68,6 +70,10 @@ def stretches(setup: Setup, history: History, turns: list[Turn], *, hindsight: b
 
 
 def survey_stretch(stretch: Stretch) -> Tape:
+    if highest_batch(stretch.home) < stretch.batch:
+        raise SihwangError(
+            f"A worker finds no current data in {stretch.home.root}. Share the home with every worker at the same path."
+        )
     calendar, (last_day, last_slot) = stretch.calendar, stretch.turns[-1]
     view = History(stretch.home, calendar, stretch.batch).as_of(
         calendar.cutoff(last_slot, last_day), hindsight=stretch.hindsight
