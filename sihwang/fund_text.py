@@ -1,6 +1,7 @@
 """Funds in the terminal."""
 
 from collections.abc import Sequence
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from schemas.funds import Decision, Effort, FundDay, FundRun, FundSettings
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from tasks.scoring.metrics import Metrics
 
 _DAYS_SHOWN = 15
+_GAP_CHARS = 300
 
 
 def _cost(effort: Effort) -> str:
@@ -30,7 +32,7 @@ def print_run(run: FundRun) -> None:
     if effort.questions:
         say(f"  Valid answers: {effort.valid:,} of {effort.questions:,}. Calls: {effort.calls:,} ({_cost(effort)}).")
     for gap in run.gaps:
-        say(f"  Gap: {gap}")
+        say(f"  Gap: {shorten(gap, _GAP_CHARS, placeholder=' ... (--json has all)')}")
     if run.failed_days:
         say(
             f"  Days on which an agent failed and its positions were kept: {len(run.failed_days)}. "

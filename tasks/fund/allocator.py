@@ -77,7 +77,7 @@ def _sheet(scene: Scene, prefixes: dict[str, str]) -> Sheet:
     scene.add_cash(sheet)
     add = sheet.about("", "fund_days", scene.day)
     add.state("asset에 쓸 수 있는 값", ", ".join([*scene.bars, CASH]))
-    if frozen := sorted(scene.account.quantities.keys() - scene.bars.keys()):
+    if frozen := sorted(scene.account.quantities.keys() - scene.bars.keys() - scene.leaving.keys()):
         add.state("오늘 가격이 없어 그대로 두는 보유분", ", ".join(frozen))
     for day in [each for each in scene.past if each.orders][-REMEMBERED_ALLOCATIONS:]:
         weights = {each.asset: each.weight for each in day.orders if each.weight}

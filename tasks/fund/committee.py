@@ -98,7 +98,7 @@ def _risk_job(scene: Scene, asset: str, signals: Signals) -> Job[Risk]:
 
 def size(scene: Scene, weights: Mapping[str, float]) -> list[Order]:
     """Whole shares at the reference price. Weights that overfill the fund shrink together."""
-    room = scene.account.cash / scene.value + sum(map(scene.weight, weights))
+    room = scene.account.cash / scene.value + sum(map(scene.weight, [*weights, *scene.leaving]))
     shrink = min(room / (sum(weights.values()) or 1), 1)
     orders = []
     for asset, wanted in weights.items():

@@ -17,6 +17,8 @@ from tasks.fund.venues import Venue, question_of
 from warehouse.as_of import View
 
 MANAGERS = {"committee": committee.decide, "allocator": allocator.decide}
+DAYS_KEPT_OUTSIDE_POOL = 5
+"""Without a limit, holdings and model calls would grow with every stock ever pooled."""
 _CLOSES_KEPT = 3
 """A split moves them all, and the correction of one bar does not move their median."""
 
@@ -102,6 +104,12 @@ def _require_prices(
         raise MissingBarsError(f"No prices on {day} for {named}.{last} Import them, or run without --offline.")
 
 
+def _decide(scene: Scene, minutes: Minutes) -> list[Order]:
+    orders = MANAGERS[scene.venue.settings.manager](scene, minutes) if scene.bars else []
+    exits = [Order(asset=asset, weight=0, reference_price=bars.price) for asset, bars in scene.leaving.items()]
+    return orders if minutes.failures and not orders else orders + exits
+
+
 def run_day(
     venue: Venue, day: date, past: Sequence[FundDay], analyst: Analyst, clock: Callable[[], datetime]
 ) -> tuple[FundDay, list[Decision]]:
@@ -130,9 +138,11 @@ def run_day(
         minutes.gaps.append(f"No price, so not traded: {', '.join(unpriced)}")
 
     if trading and value > 0:
-        last_orders = {each.asset: each for each in pending}
-        scene = Scene(day, view, venue, trading, len(assets), account, value, past, last_orders)
-        orders = MANAGERS[venue.settings.manager](scene, minutes)
+        recent = {*pool, *(asset for each in past[-DAYS_KEPT_OUTSIDE_POOL:] for asset in each.offered)}
+        staying = {asset: own for asset, own in trading.items() if asset in recent}
+        leaving = {asset: own for asset, own in trading.items() if asset not in recent and asset in account.quantities}
+        count, last_orders = len(recent.intersection(assets)), {each.asset: each for each in pending}
+        orders = _decide(Scene(day, view, venue, staying, leaving, count, account, value, past, last_orders), minutes)
     else:
         orders = [each for each in pending if each.asset not in payouts]
     watched = {*account.quantities, *(each.asset for each in orders)} & bars.keys()

@@ -96,7 +96,8 @@ def _share_pct(count: int, among: int) -> float | None:
 
 def _measured(course: Course, curve: Floats, turnover: float | None = None) -> tuple[Metrics, list[float]]:
     metrics = measure(
-        step_returns(np.maximum(curve, curve[0] * 1e-12)),
+        # Trading moves a float's last bits, which must not count as a winning day.
+        step_returns(curve).round(14),
         turnover=turnover,
         benchmark=step_returns(course.index_closes) if course.index else None,
         periods_per_year=course.venue.days_per_year,

@@ -44,6 +44,8 @@ class Scene:
     venue: Venue
     bars: dict[str, Bars]
     """Of the assets that traded today, which are all that may be ordered."""
+    leaving: dict[str, Bars]
+    """Holdings that code sells today, since they have left the pool. Their value is the manager's to place."""
     asset_count: int
     """The fund's, priced or not."""
     account: Account
@@ -53,7 +55,7 @@ class Scene:
     """Yesterday's, in today's prices."""
 
     def weight(self, asset: str) -> float:
-        return self.account.quantities.get(asset, 0) * self.bars[asset].price / self.value
+        return self.account.quantities.get(asset, 0) * (self.bars.get(asset) or self.leaving[asset]).price / self.value
 
     def sheet(self, asset: str) -> Sheet:
         return Sheet(stocks={asset: self.bars[asset].name})

@@ -77,4 +77,6 @@ def test_on_the_papers_49_days_equal_weight_matches_pandas(home, shared, server)
         days = backfill(home, first, last, name)
         assert len(days) == 49 and not any(day.failures for day in days)
     assert 100 * (days[-1].value / 100_000 - 1) == pytest.approx(expected_pct, abs=1e-9)
-    assert leaderboard(home, players=500).boards[0].baselines[0].metrics.return_pct == pytest.approx(expected_pct)
+    (board,) = leaderboard(home, ["scripted"], players=500).boards
+    assert board.baselines[0].metrics.return_pct == pytest.approx(expected_pct)
+    assert board.standings[0].metrics.win_rate_pct == board.baselines[0].metrics.win_rate_pct == 62.5

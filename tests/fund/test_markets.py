@@ -6,6 +6,7 @@ from schemas.tables.funds import PREDICTION_PRICES, PREDICTION_RESULTS
 from tasks.fund.demo import backfill_demo_funds
 from tasks.fund.leaderboard import leaderboard
 from tasks.fund.record import allocations, decisions
+from tasks.fund.venues import KoreanStocks
 from tests.fund.helpers import LATER, allocation, backfill, by_model, create, held
 from tests.support.lake import CALENDAR, bar, put
 
@@ -77,3 +78,11 @@ def test_days_between_a_questions_last_price_and_its_result_do_not_stop_the_fund
     create(home, market="polymarket", assets=["rain"], cash=80)
     assert [day.value for day in backfill(home, WEEK[0], WEEK[-1])] == pytest.approx([80, 80, 80, 100, 100])
     assert leaderboard(home, players=200).boards[0].standings[0].metrics.return_pct == pytest.approx(25)
+
+
+def test_a_holding_is_sold_once_it_has_been_out_of_the_pool_for_over_five_days(home, monkeypatch):
+    days = CALENDAR.days(date(2026, 4, 1), date(2026, 4, 10))
+    put(home, [bar(day, code) for day in days for code in ("100010", "200020")])
+    monkeypatch.setattr(KoreanStocks, "assets", lambda _, view, day: ["100010"] + ["200020"] * (day == days[0]))
+    create(home, market="korea", assets=[], cash=10_000)
+    assert [held(day) for day in backfill(home, days[0], days[-1])[-2:]] == [{"100010": 5, "200020": 5}, {"100010": 10}]

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pytest
 
 from flows import fund as fund_flows
-from schemas.calendar import US_CALENDAR, Calendar
+from schemas.calendar import US_CALENDAR, Calendar, in_seoul
+from schemas.funds import FundRequest
 from schemas.settings import Keys
 from schemas.tables.funds import PREDICTION_PRICES, US_FINANCIALS
 from schemas.tables.korea import INSIDER_TRADES
@@ -22,6 +23,7 @@ from tasks.sources.adapters.polymarket import POLYMARKET
 from tasks.sources.session import Session
 from tests.fund.helpers import backfill, create
 from tests.support import providers as loopback
+from tests.support import providers_market
 from tests.support.providers_data import routes
 
 NOW = datetime(2025, 10, 24, 23, tzinfo=UTC)
@@ -133,6 +135,20 @@ def test_the_schedules_flow_fetches_for_all_six_analysts_and_runs_the_due_day_on
     assert trades == [{"filed_on": date(2025, 10, 14), "change_shares": -150}]
     asked = len(providers.requests)
     assert fund_flows.run_due_funds(home.root)[0].days_run == [] and len(providers.requests) == asked
+
+
+def test_a_korean_fund_ingests_through_the_desks_sources_and_holds_through_a_split(home, prefect_url, monkeypatch):
+    day, split = providers_market.DAY, providers_market.SPLIT
+    monkeypatch.setattr(loopback, "ROUTES", ROUTES + loopback.ROUTES)
+    with loopback.Providers(providers_market.tables(), in_seoul(day, 21)) as providers:
+        monkeypatch.setenv("SIHWANG_SOURCES", providers.environment()["SIHWANG_SOURCES"])
+        monkeypatch.setattr(fund_flows, "now", providers.clock)
+        create(home, market="korea", assets=[split], cash=1e7)
+        (ran,) = fund_flows.run_funds(FundRequest(home=home.root, names=["f"], first=day - timedelta(3), last=day))
+    days = fund_days(home, "f")
+    assert ran.error is None and [each.live for each in days] == [False, False, False, True]
+    before, after = (each.positions[0].quantity for each in days[1:3])
+    assert after / before == pytest.approx(5, rel=0.05) and days[2].value == pytest.approx(days[1].value, rel=0.1)
 
 
 def test_questions_are_chosen_priced_and_settled_from_polymarket(home, session):
