@@ -12,7 +12,7 @@ from flows import clock
 from flows.schedule_backlog import Turn, job_lock, missed_slots, opened_diary
 from flows.schedule_jobs import JOBS, Job
 from schemas.calendar import SEOUL
-from schemas.errors import SihwangError, UsageError, suggestion
+from schemas.errors import UsageError, cause_of, suggestion
 from schemas.home import Home
 from schemas.requests import SlotRequest
 from schemas.settings import Settings, load_keys, load_settings
@@ -23,10 +23,6 @@ Line = tuple[bool, str]
 """Whether a piece of work succeeded, and what to say of it."""
 
 
-def _cause(error: Exception) -> str:
-    return str(error) if isinstance(error, SihwangError | OSError) else f"{type(error).__name__}: {error}"
-
-
 def _slot(home: Home, settings: Settings, day: date, slot: Slot) -> Line:
     from flows.slot import SLOT_FLOWS
 
@@ -34,8 +30,8 @@ def _slot(home: Home, settings: Settings, day: date, slot: Slot) -> Line:
         summary = SLOT_FLOWS[slot](SlotRequest(home=home.root, slot=slot, day=day))
     except Exception as error:
         # Nobody is at a terminal, so even a mistake in the user's files alerts. One cause alerts only once.
-        warnings = alert_with(home, settings, day, slot, _cause(error), clock.now())
-        return False, " ".join([f"{day} {slot} failed: {_cause(error)}", *warnings])
+        warnings = alert_with(home, settings, day, slot, cause_of(error), clock.now())
+        return False, " ".join([f"{day} {slot} failed: {cause_of(error)}", *warnings])
     book = "live" if summary.live else "replay"
     return True, "\n".join([f"{day} {slot}: {summary.status}, {book}, {summary.report}", *summary.warnings])
 
@@ -75,7 +71,7 @@ def take_turn(home: Home, job: Job, scheduled: datetime) -> list[Line]:
         try:
             lines = _work(home, settings, job, due, diary.since)
         except Exception as error:
-            lines = [(False, f"{job.name} failed: {_cause(error)}")]
+            lines = [(False, f"{job.name} failed: {cause_of(error)}")]
         with opened_diary(home, scheduled) as diary:
             done = all(succeeded for succeeded, _ in lines)
             diary.turns[job.name] = turn.model_copy(update={"done": done, "failed_at": None if done else clock.now()})
@@ -102,7 +98,7 @@ def run_job(job: str, home: Path, day: date | None = None, due: datetime | None 
         scheduled = (due or flow_run.scheduled_start_time).astimezone(SEOUL)
         lines = _on_day(Home(home), JOBS[job], day) if day else take_turn(Home(home), JOBS[job], scheduled)
     except Exception as error:
-        lines = [(False, f"{job} failed: {_cause(error)}")]
+        lines = [(False, f"{job} failed: {cause_of(error)}")]
     if not lines:
         return Completed(name="Skipped", message=f"{job}: nothing is owed.")
     message = "\n".join(text for _, text in lines)

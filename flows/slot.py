@@ -11,7 +11,7 @@ from prefect import flow
 from flows import clock
 from flows.named import named_task
 from flows.progress import PROGRESS
-from schemas.errors import SihwangError, UsageError
+from schemas.errors import UsageError, cause_of
 from schemas.home import Home
 from schemas.inputs import RunInputs
 from schemas.requests import SlotRequest, Summary
@@ -159,7 +159,7 @@ def run_slot(request: SlotRequest) -> Summary:
         except UsageError:
             raise
         except Exception as error:
-            cause = str(error) if isinstance(error, SihwangError | OSError) else f"{type(error).__name__}: {error}"
+            cause = cause_of(error)
             with suppress(Exception):  # The first error is the one to report, as when the disk is full.
                 record_failure(home, request.day, request.slot, cause, clock.now())
                 record_calls(home, request.day, request.slot.value, call_rows(analyst.attempts))

@@ -34,6 +34,11 @@ class HomeVersionError(SihwangError):
     """The home was written by a later release."""
 
 
+def cause_of(error: BaseException) -> str:
+    """Our own errors and the system's explain themselves; any other needs its type."""
+    return str(error) if isinstance(error, SihwangError | OSError) else f"{type(error).__name__}: {error}"
+
+
 def suggestion(given: str, choices: Iterable[str]) -> str:
     """A sentence to append that names the nearest choice, or nothing if none is near."""
     nearest = get_close_matches(given, sorted(choices), n=1, cutoff=0.5)

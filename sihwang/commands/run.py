@@ -45,6 +45,22 @@ def _print_summary(summary: "Summary", seconds: float) -> None:
         say(f"To mend: sihwang rerun {summary.slot} --date {summary.date} --failed")
 
 
+def _told_of_live_run(home: Home, slot: Slot, day: date, as_json: bool) -> bool:
+    """A timer that fires on a closed day must not put a replay over the last live report."""
+    from warehouse.status import overview
+
+    run = next((each for each in overview(home, day)["runs"] if each["slot"] == slot and each["live"]), None)
+    if run and as_json:
+        units = [{name: unit[name] for name in ("id", "status", "attempts")} for unit in run["units"]]
+        print_json(
+            {"date": day, "slot": slot, "status": run["status"], "report": home.report(day, slot), "units": units}
+        )
+    elif run:
+        say(f"Nothing new is due: {day} {slot} was published live. Report: {home.report(day, slot)}")
+        say(f"To replay it, add --date {day}.")
+    return run is not None
+
+
 def _run(
     slot: Slot, day: date | None, *, offline: bool, as_json: bool, hindsight: bool = False, redo: "Redo | None" = None
 ) -> None:
@@ -53,11 +69,14 @@ def _run(
     from schemas.settings import load_settings
     from sihwang.progress_bars import progress_bars
     from sihwang.running import run_request
-    from tasks.desk.timing import check_due
+    from tasks.desk.timing import book_at, check_due
 
     home = Home.locate()
     calendar = load_settings(home).calendar.build()
-    day = day or calendar.latest_due(slot, now())
+    if not day:
+        day = calendar.latest_due(slot, now())
+        if not redo and book_at(calendar, slot, day, now()) == "replay" and _told_of_live_run(home, slot, day, as_json):
+            return
     if not calendar.is_open(day):
         if as_json:
             print_json({"date": day, "slot": slot, "status": "CLOSED", "report": None, "units": []})

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from typer.testing import CliRunner
 
 from flows import clock
 from flows.slot import SLOT_FLOWS
@@ -10,6 +11,7 @@ from schemas.calendar import Calendar
 from schemas.errors import UsageError
 from schemas.requests import Redo, SlotRequest
 from schemas.slots import Slot
+from sihwang.cli import app
 from tasks.desk.backfilling import Fold, Turn
 from tasks.desk.freezing import Setup
 from tests.support.desk import LONG_AFTER, play
@@ -103,3 +105,11 @@ def test_a_rerun_reads_frozen_inputs_and_refresh_takes_in_late_data(run, market_
     assert refreshed.revision == 3
     assert any("-> GO" in change for change in refreshed.changes)
     assert "규칙 default" in market_home.report(day, Slot.POST_MARKET).read_text(encoding="utf-8")
+
+
+def test_a_run_with_no_date_on_a_closed_day_leaves_the_live_report_alone(run, market_home, market, monkeypatch):
+    friday = market.days[-1]
+    run(Slot.MORNING, friday, live=True)
+    monkeypatch.setattr("sihwang.commands.run.now", lambda: CALENDAR.cutoff(Slot.MORNING, friday + timedelta(1)))
+    assert "Nothing new is due" in CliRunner().invoke(app, ["run", "morning", "--offline"]).stdout
+    assert readers.query(market_home, "SELECT revision, live FROM runs") == [{"revision": 1, "live": True}]
