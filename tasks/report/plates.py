@@ -23,6 +23,8 @@ class Plate:
     levels: list[Level]
     row: Row | None
     """Its row of `verdicts`."""
+    action: str | None = None
+    """What the user should do about a holding, if anything."""
 
 
 def verdict_of(row: Row) -> Verdict:
@@ -49,7 +51,8 @@ def verdict_levels(row: Row) -> list[Level]:
 def _holding(held: HoldingStatus, row: Row | None) -> Plate:
     target, cost, stop = (None if name in held.doubts else getattr(held, name) for name in ("target", "cost", "stop"))
     levels = _levels(("target", "목표", target), ("entry", "평단", cost), ("stop", "손절", stop))
-    return Plate(held.code, held.name, f"내 보유: {ACTION_NAMES[held.action]}", held.reason, levels, row)
+    action = None if held.action == "HOLD" else ACTION_NAMES[held.action]
+    return Plate(held.code, held.name, "내 보유", held.reason, levels, row, action)
 
 
 def _position(held: Position, row: Row | None) -> Plate:

@@ -8,6 +8,7 @@ from cmarkgfm import markdown_to_html_with_extensions  # type: ignore[import-unt
 from markupsafe import Markup
 
 from schemas.facts import TRACE, without_marks
+from schemas.tracking import ACTION_NAMES
 
 _SIGNED_FIGURE = re.compile(r"(?<![\w.,-])([+-])(?=[0,.]*[1-9])\d(?:[\d,.]*\d)?(?:%p|%|bp|조|억|원|주|계약)?")
 _TEXT = re.compile(r"(?<=>)[^<]{2,}")
@@ -15,6 +16,8 @@ _TEXT = re.compile(r"(?<=>)[^<]{2,}")
 _LINKS = re.compile(r"</?(?:a|img)\b[^>]*>")
 # Only where a template puts a verdict, so that a word in a headline never looks like one.
 _VERDICT = re.compile(r"(?:(?<=<td>)|(?<=<strong>))(GO(?! 없음)|WAIT|PASS|PARTIAL)(?=[ <,])")
+_URGENT = "|".join(name for action, name in ACTION_NAMES.items() if action != "HOLD")
+_ACTION = re.compile(rf"(?<=\): )({_URGENT})(?=</strong>)")
 _HEADING = re.compile(r"<h([2-5])>(.*)</h\1>")
 _HEADING_VERDICT = re.compile(r"(?:\| )?\[(GO|WAIT|PASS|판정불가)\]")
 _PROFILE = re.compile(r"<h4>(.* \(\w{6}\) — .*)</h4>((?s:.*?))(?=<h[34]>|<hr|\Z)")
@@ -55,7 +58,7 @@ def _heading(found: re.Match[str]) -> str:
 
 
 def _folded(profile: re.Match[str]) -> str:
-    """A report has dozens of stock profiles. Those that a reader might act on start open."""
+    """A report has dozens of stock profiles. Only a GO's starts open."""
     state = " open" if 'class="tag GO"' in profile[1] else ""
     return f'<details class="profile"{state}><summary>{profile[1]}</summary>{profile[2]}</details>'
 
@@ -64,6 +67,7 @@ def sections(markdown: str) -> list[Section]:
     """The header, then each unit."""
     html = _LINKS.sub("", markdown_to_html_with_extensions(markdown, extensions=["table"]))
     html = _TEXT.sub(lambda text: _marked_up(text[0]), html)
+    html = _ACTION.sub(r'<span class="tag act">\1</span>', html)
     html = _HEADING.sub(_heading, _VERDICT.sub(_tag, html))
     html = html.replace("<table>", '<div class="scroll"><table>').replace("</table>", "</table></div>")
     html = html.replace(' align="right"', ' class="n"').replace(' align="center"', ' class="c"')

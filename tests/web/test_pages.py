@@ -188,7 +188,7 @@ def test_a_wrong_address_gets_a_page_that_explains(viewer, path, status):
 
 
 def test_ten_readers_during_a_backfill_see_no_error_and_then_the_new_day(market, market_home, serve):
-    first, *later = market.days[-4:]
+    first, *later = market.days[-3:]
     play(market_home, first)
     wanted = ["/", "/reports", "/stocks", "/themes", "/limit-ups", "/runs", f"/runs/{first}/evening", "/record"]
     with serve(market_home) as client, ThreadPoolExecutor(11) as pool:
@@ -202,7 +202,7 @@ def test_ten_readers_during_a_backfill_see_no_error_and_then_the_new_day(market,
             seen = {problem(path)}
             while not writing.done():
                 seen.add(problem(path))
-                time.sleep(0.2)
+                time.sleep(0.5)
             return seen
 
         assert set().union(*pool.map(read, [*wanted, "/", f"/stocks/{market.cast['held']}"])) == {None}

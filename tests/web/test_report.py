@@ -1,11 +1,12 @@
 import re
 import shutil
 from datetime import date
+from html import unescape
 
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from schemas.calendar import Calendar, in_seoul
@@ -131,6 +132,22 @@ def test_only_signed_figures_are_coloured():
     assert prose("+1.2%, -3억. 05-18 D+1 +0.00%") == (
         '<span class="up">+1.2%</span>, <span class="down">-3억</span>. 05-18 D+1 +0.00%'
     )
+
+
+def test_a_holding_to_sell_stands_out_in_the_header_and_on_its_chart(played):
+    page, badge = page_of(played.home, played.days[-1], Slot.MORNING), '<span class="tag act">매도</span>'
+    assert page.partition("</header>")[0].count(badge) == 1
+    assert [code for code, chart in charts(page).items() if badge in chart] == [played.cast["own_loser"]]
+
+
+@settings(max_examples=300)
+@given(st.text("\\|*_`<>[]()!&;#~:-+1a가 ", max_size=12))
+def test_any_outside_text_comes_out_as_it_went_in(text):
+    given = f"가{text}나"
+    [section] = sections(f"# 제목\n\n| a | b |\n|---|---|\n| {as_text(given)} | c |\n\n{as_text(given)}\n")
+    found = re.findall(r"<(?:td|p)>(.*)</(?:td|p)>", re.sub(r"</?span[^>]*>", "", section.html))
+    assert [unescape(each) for each in found] == [given, "c", given]
+    assert "<" not in "".join(found)
 
 
 def test_a_cited_figure_carries_its_origin_as_text():
