@@ -100,6 +100,7 @@ class History:
         self._tables: dict[Table, _BySubject] = {}
         self._editions: dict[Table, list[tuple[date, int, datetime]]] = {}
         self._snapshots: dict[tuple[Table, date, int], list[Row]] = {}
+        self._answers: dict[tuple[Table, date], list[tuple[str, datetime]]] = {}
 
     def as_of(self, cutoff: datetime, *, hindsight: bool = False) -> "View":
         return View(self, cutoff, hindsight)
@@ -123,6 +124,14 @@ class History:
             rows = lake.read(self.home, table, batch=self.batch, columns=names).group_by(names).aggregate([])
             self._editions[table] = sorted(zip(*(rows[name].to_pylist() for name in names), strict=True))
         return self._editions[table]
+
+    def _answered(self, table: Table, day: date) -> list[tuple[str, datetime]]:
+        if (table, day) not in self._answers:
+            from warehouse import fetches  # It brings in DuckDB, which no other reading needs.
+
+            asked = (each for each in fetches.read(self.home, day, day) if each.table_name == table.name)
+            self._answers[table, day] = [(each.subject, each.fetched_at) for each in asked if each.ok]
+        return self._answers[table, day]
 
     def _snapshot_rows(self, table: Table, day: date, batch: int) -> list[Row]:
         if (table, day, batch) not in self._snapshots:
@@ -162,6 +171,11 @@ class View:
         for row in self.history._by_subject(table).arrived(_microseconds(since), self._cutoff_us):
             found.setdefault(getattr(row, table.subject), []).append(row)
         return found
+
+    def looked_for(self, table: Table, days: Collection[date]) -> set[str]:
+        """The subjects that a run for one of these days had asked about, and had an answer on, by the cutoff."""
+        answers = (each for day in days for each in self.history._answered(table, day))
+        return {subject for subject, fetched_at in answers if fetched_at <= self.cutoff}
 
     def subjects(self, table: Table) -> list[str]:
         return [subject for subject in self.history._by_subject(table).spans if self.rows(table, subject)]

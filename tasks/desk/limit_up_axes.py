@@ -31,12 +31,17 @@ class GradedLimitUp:
 
 
 def _own_catalyst(card: Card, material: MaterialFields, days: int) -> bool | None:
-    if material.catalyst_grade == "D" or any(each.item.bad for each in card.stock.catalysts or ()):
+    """Any recent item counts, not only the one that was graded."""
+    if not (result := card.analysis.material):
+        return None
+    good = [each for each in card.stock.catalysts or () if not each.item.bad]
+    recent = [each for each in good if each.freshness_days is None or each.freshness_days <= days]
+    if material.catalyst_grade == "D" or not recent:
         return False
-    if material.freshness_days is None or material.freshness_days > days:
-        return None if material.freshness_days is None else False
-    # A grade C headline may be sympathy with another stock; a filing is the company's own.
-    return True if material.catalyst_grade != "C" or (material.four_questions or (0, 0, 0))[2] else None
+    # A filing is the company's own. A headline may be sympathy with another stock, unless it was graded above C.
+    graded = material.catalyst_grade != "C" and result.verdict != "부정"
+    graded_recently = graded and material.freshness_days is not None and material.freshness_days <= days
+    return True if graded_recently or any(each.item.kind != "뉴스" for each in recent) else None
 
 
 def grade_limit_up(limit_up: LimitUp, card: Card, is_evening: bool, rules: LimitUpRules) -> GradedLimitUp:
@@ -53,5 +58,5 @@ def grade_limit_up(limit_up: LimitUp, card: Card, is_evening: bool, rules: Limit
         card,
         "".join(_MARKS[axis] for axis in axes),
         "TRACK" if tracked else "WATCH" if axes.count(True) >= rules.watch_axes else "NOISE",
-        provisional=not is_evening or bought is None or card.analysis.material is None,
+        provisional=not is_evening or bought is None or not card.stock.has_news,
     )

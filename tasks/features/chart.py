@@ -9,10 +9,10 @@ import numpy as np
 from schemas.agents import Structure, Trend
 from schemas.rules import RuleSet
 from schemas.rules.features import ChartRules
-from tasks.features.arrays import pct
+from tasks.features.arrays import DIGITS, pct
 from tasks.features.levels import PROFILE_DAYS, Levels, find_levels
 from tasks.features.series import Series
-from warehouse.panel import Floats
+from warehouse.panel import Floats, Indices
 
 LEAST_DAYS = 61
 RECENT_DAYS = 3
@@ -50,7 +50,8 @@ class Chart:
 
 class _Candle(NamedTuple):
     close: float
-    rose: bool
+    change_pct: float
+    atr: float
     clv: float | None
     range_atr: float
     volume_ratio: float | None
@@ -58,16 +59,23 @@ class _Candle(NamedTuple):
     r20_pct: float
 
 
-def _candle(series: Series, ago: int, atr: float) -> _Candle:
-    at = len(series.close) - 1 - ago
+def _over(top: float, bottom: float) -> float | None:
+    return round(top / bottom, DIGITS) if bottom else None
+
+
+def _candle(series: Series, at: int, traded: Indices, true_range: Floats) -> _Candle:
+    """Judged by its own day's ATR and V20. Both skip untraded days, or a halt would make any day look huge."""
     high, low, close = float(series.high[at]), float(series.low[at]), float(series.close[at])
-    usual = float(series.volume[at - 20 : at].sum()) / 20
+    before, through = np.searchsorted(traded, (at, at + 1))
+    volumes, ranges = series.volume[traded[:before][-20:]], true_range[traded[:through][-14:]]
+    atr = float(ranges.sum()) / max(len(ranges), 1)
     return _Candle(
         close=close,
-        rose=close > series.close[at - 1],
-        clv=(close - low) / (high - low) if high > low else None,
-        range_atr=(high - low) / atr if atr else 0,
-        volume_ratio=float(series.volume[at]) / usual if usual else None,
+        change_pct=pct(close, series.close[at - 1]),
+        atr=atr,
+        clv=_over(close - low, high - low),
+        range_atr=_over(high - low, atr) or 0,
+        volume_ratio=_over(float(series.volume[at]) * len(volumes), float(volumes.sum())),
         pierced_high20=high > series.high[at - 20 : at].max() > close,
         r20_pct=pct(close, series.close[at - 20]),
     )
@@ -83,13 +91,11 @@ def _exhaustion(candle: _Candle, rules: ChartRules) -> str | None:
 
 
 def _vsa(candle: _Candle, rules: ChartRules) -> str | None:
-    if candle.clv is None or candle.volume_ratio is None:
-        return None
-    if candle.range_atr <= 0.7 and candle.volume_ratio <= 0.7:
-        return "수요 부재" if candle.rose else "공급 부재"
-    if not candle.rose and candle.volume_ratio >= 2 and candle.clv >= 0.5:
-        return "하락 멈춤 거래량"
-    return _exhaustion(candle, rules)
+    if (exhaustion := _exhaustion(candle, rules)) or candle.clv is None or candle.volume_ratio is None:
+        return exhaustion
+    if candle.change_pct and candle.range_atr <= 0.7 and candle.volume_ratio <= 0.7:
+        return "수요 부재" if candle.change_pct > 0 else "공급 부재"
+    return "하락 멈춤 거래량" if candle.change_pct < 0 and candle.volume_ratio >= 2 and candle.clv >= 0.5 else None
 
 
 def _trend(close: float, fast: float, slow: float) -> Trend:
@@ -126,11 +132,12 @@ def read_chart(series: Series, rules: RuleSet) -> Chart | None:
     if len(series.days) < LEAST_DAYS:
         return None
     chart, closes, close = rules.chart, series.close, float(series.close[-1])
-    previous = closes[-15:-1]
-    atr = float((np.maximum(series.high[-14:], previous) - np.minimum(series.low[-14:], previous)).mean())
+    previous = np.concatenate((closes[:1], closes[:-1]))
+    true_range = np.maximum(series.high, previous) - np.minimum(series.low, previous)
+    traded = np.flatnonzero((series.volume > 0) | (series.high > series.low))
     ma20, ma60 = float(closes[-20:].mean()), float(closes[-60:].mean())
-    candles = [_candle(series, ago, atr) for ago in range(RECENT_DAYS)]
-    trend, base_top = _trend(close, ma20, ma60), _base_top(series, candles, chart)
+    candles = [_candle(series, len(closes) - 1 - ago, traded, true_range) for ago in range(RECENT_DAYS)]
+    atr, trend, base_top = candles[0].atr, _trend(close, ma20, ma60), _base_top(series, candles, chart)
     r5_pct, above_ma20_pct, peak = pct(close, closes[-6]), pct(close, ma20), float(series.high[-60:].max())
 
     dip_pct = -pct(close, series.high[-20:].max())

@@ -1,7 +1,9 @@
 """Who has been buying one stock."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date
+from operator import attrgetter
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from warehouse.as_of import Row
 
 STALE_DAYS = 3
 LEAST_N20_DAYS = 40
+"""Earlier values of N20 that a percentile needs, which takes 60 days of flows."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +71,9 @@ def _pattern(
 
 def read_flow(series: Series, rows: list[Row], rules: FlowRules) -> Flow | None:
     """None without five recent days in a row."""
-    rows = [row for row in rows[-len(series.days) - 1 :] if row.date <= series.days[-1]]
+    # A day whose bars are missing is skipped here too, or it would end every window.
+    with_bars = set(series.days)
+    rows = [row for row in rows[bisect_left(rows, series.days[0], key=attrgetter("date")) :] if row.date in with_bars]
     if not rows or rows[-1].date not in series.days[-1 - STALE_DAYS :]:
         return None
     ago = series.days[::-1].index(rows[-1].date)
@@ -101,14 +106,14 @@ def read_flow(series: Series, rows: list[Row], rules: FlowRules) -> Flow | None:
         institution_20d_shares=round(institution[-20:].sum()) if length >= 20 else None,
         foreign_5d_krw=float((foreign[-5:] * close[-5:]).sum()),
         institution_5d_krw=float((institution[-5:] * close[-5:]).sum()),
-        n1_pct=float(100 * net[-1] / volume[-1]) if volume[-1] else None,
+        n1_pct=round(float(100 * net[-1] / volume[-1]), DIGITS) if volume[-1] else None,
         n5_pct=n5,
         n20_pct=n20,
         r5_pct=r5,
         buying_days=buying_days,
         streak=int(signs[0] * (np.argmax(signs != signs[0]) or length)),
         pattern=_pattern(n5, n20, r5, series.change_pct(20, ago), buying_days, rules),
-        dual_buy=100 * min(foreign5, institution5) >= rules.dual_buy_pct * volume5,
+        dual_buy=round(100 * min(foreign5, institution5) / volume5, DIGITS) >= rules.dual_buy_pct,
         positioning_extreme=extreme,
         provisional=rows[-1].provisional,
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from schemas.agents import ProfitTrend, Valuation
 from schemas.rules.features import FundamentalRules
+from tasks.features.arrays import DIGITS
 from tasks.features.series import Series
 from tasks.features.statements import Statements
 from warehouse.as_of import Row
@@ -102,8 +103,9 @@ def _red_flags(statements: Statements | None, company: Row | None, filings: list
     flags = [
         f"{word} ({company.date} 기준)" for word in _FLAGGED_WARNINGS if company and word in (company.warning or "")
     ]
+    diluted_pct = round(sum(filing.size_pct or 0 for filing in filings if filing.kind == "dilution"), DIGITS)
     for filing in filings:
-        if filing.kind in _FLAGGED_FILINGS or (filing.kind == "dilution" and (filing.size_pct or 0) >= least_pct):
+        if filing.kind in _FLAGGED_FILINGS or (filing.kind == "dilution" and diluted_pct >= least_pct):
             flags.append(f"{filing.title} ({filing.filed_on} 공시)")
     equity = statements.latest.equity_krw if statements else None
     if statements and equity is not None and 2 * equity <= (statements.latest.capital_stock_krw or 0):

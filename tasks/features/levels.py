@@ -6,7 +6,7 @@ import bottleneck as bn
 import numpy as np
 
 from schemas.rules import RuleSet
-from schemas.ticks import round_down
+from schemas.ticks import round_down, round_up
 from tasks.features.series import Series
 from warehouse.panel import Floats
 
@@ -75,6 +75,9 @@ def find_levels(series: Series, atr: float, base_top: float | None, rules: RuleS
     top, bottom = float(series.high[-21:-1].max()), float(series.low[-21:-1].min())
     price, tp_basis = nearest or (top + max(top - bottom, chart.target_atr * atr), "20일 범위 연장")
     poc, target = round_down(centres[volume.argmax()]), round_down(price)
+    if target <= close:
+        # The day's jump has outrun the estimate. One tick of reward fails R:R without naming a target below the price.
+        target, tp_basis = round_up(close + 1), "상승 여력 없음"
     if not stop or not risk_pct or risk_pct > chart.max_risk_pct:
         return Levels(poc, None, None, risk_pct, target, tp_basis, not nearest, None, None)
     least_rr = rules.synthesis.min_rr

@@ -143,7 +143,8 @@ class LimitUpSurveyor:
         panel, column = self._panel, self._panel.column_of[stock.code]
         scale = np.cumprod(panel.adjustment[then + 1 : row + 1, column])
         closes = (panel.close[then + 1 : row + 1, column] / scale).tolist()
-        opened = panel.open[then + 1, column] / scale[0]
+        # An untraded day has no open to buy at.
+        opened = panel.open[then + 1, column] / scale[0] if panel.volume[then + 1, column] else np.nan
         passed = [days for days in HORIZONS if days <= len(closes)]
         return FollowUp(
             stock.code,

@@ -8,7 +8,7 @@ from schemas.facts import Measure
 from schemas.rules.features import EnvironmentRules
 from schemas.tables.abroad import GLOBAL_PRICES
 from schemas.tables.korea import INDICES
-from tasks.features.quotes import Quote, foreign_quote, quote_of
+from tasks.features.quotes import SPANS, Quote, foreign_quote, quote_of
 from warehouse.as_of import View
 
 
@@ -63,9 +63,11 @@ def _regime(
     kospi, kosdaq = indices.get("KOSPI"), indices.get("KOSDAQ")
     if stress.count(False) < 3 or not kospi or kospi.ma60 is None:
         return None
-    rising = all(each and each.above(each.ma20) and each.above(each.ma60) for each in (kospi, kosdaq))
-    if rising and _at_least(breadth_pct, rules.strong_breadth_pct):
-        return "risk_on_growth"
+    growth = [_at_least(breadth_pct, rules.strong_breadth_pct)]
+    for each in (kospi, kosdaq):
+        growth += [each.above(each.ma20), each.above(each.ma60)] if each else [None]
+    if False not in growth:
+        return None if None in growth else "risk_on_growth"
     return "risk_on_rotation" if kospi.above(kospi.ma60) else "neutral"
 
 
@@ -93,10 +95,10 @@ def _axis(name: str, gauge: str, quote: Quote | None, measure: Measure, band: fl
 
 
 def read_macro(view: View, day: date, breadth_pct: float | None, rules: EnvironmentRules) -> Macro:
-    indices = {}
+    indices, starts = {}, {days: view.calendar.shift(day, -days) for days in SPANS}
     for name in ("KOSPI", "KOSDAQ", "KOSPI200", "VKOSPI"):
         if (rows := view.rows(INDICES, name)) and rows[-1].date == day:
-            indices[name] = quote_of(name, rows)
+            indices[name] = quote_of(name, rows, starts)
     sp500, vix, usd_krw = (foreign_quote(view, symbol) for symbol in ("^GSPC", "^VIX", "KRW=X"))
     us10y, spread = foreign_quote(view, "DGS10", "^TNX"), foreign_quote(view, "BAMLH0A0HYM2")
     same_day = [row for row in view.rows(GLOBAL_PRICES, "^VIX3M")[-3:] if vix and row.date == vix.day]

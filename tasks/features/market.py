@@ -17,7 +17,7 @@ from tasks.features.derivatives import Derivatives, read_derivatives
 from tasks.features.flow import Flow, read_flow
 from tasks.features.fundamentals import Fundamentals, read_fundamentals
 from tasks.features.macro import Macro, read_macro
-from tasks.features.material import Catalyst, aged, earnings_jump, find_published
+from tasks.features.material import Catalyst, aged, earnings_jump, find_published, weightiest
 from tasks.features.rotation import Rotation, rotation
 from tasks.features.series import Series
 from tasks.features.statements import read_statements
@@ -28,6 +28,8 @@ from warehouse.as_of import Row, View
 FILING_DAYS = 60
 FEED_FRESH_DAYS = 3
 WARNINGS_FRESH_CALENDAR_DAYS = 30
+WARNINGS_LATE_DAYS = 2
+"""A new home's first snapshot can be this many trading days later than the close that its first run reads."""
 HEADLINES_READ = 200
 CATALYSTS_KEPT = 6
 REPORTERS_ASKED = 60
@@ -50,6 +52,8 @@ class Stock:
     flow: Flow | None
     catalysts: list[Catalyst] | None
     """Empty when we looked and found none; None when there was nowhere to look."""
+    has_news: bool
+    """Its news was searched, or it has a recent headline."""
     fundamentals: Fundamentals | None
 
 
@@ -61,6 +65,7 @@ class Market:
         self.companies = view.snapshot(COMPANIES)
         self.recently = view.calendar.shift(day, -self.rules.material.aging_days)
         self._filings_since = view.calendar.shift(day, -FILING_DAYS)
+        self._catalyst_days = view.calendar.days(min(self.recently, self._filings_since), day)
         self._stocks: dict[str, Stock | None] = {}
 
     @cached_property
@@ -76,6 +81,21 @@ class Market:
         """Some company files every day, so a feed with recent rows was looked at for all of them."""
         last = self.view.last_date(FILINGS)
         return last is not None and last >= self.view.calendar.shift(self.day, -FEED_FRESH_DAYS)
+
+    @cached_property
+    def _news_searched(self) -> set[str]:
+        """By a run for this close, or for the morning after it."""
+        return self.view.looked_for(NEWS, (self.day, self.view.calendar.shift(self.day, 1)))
+
+    @cached_property
+    def _warnings_are_from_later(self) -> bool:
+        """A snapshot that stands in with hindsight knows which stocks went on to be halted or put under watch."""
+        return bool(self.companies and self.companies.date > self.view.calendar.shift(self.day, WARNINGS_LATE_DAYS))
+
+    @cached_property
+    def _warnings_are_fresh(self) -> bool:
+        recent = self.companies and (self.day - self.companies.date).days <= WARNINGS_FRESH_CALENDAR_DAYS
+        return bool(recent) and not self._warnings_are_from_later
 
     @cached_property
     def missing_days(self) -> list[date]:
@@ -153,14 +173,18 @@ class Market:
         ]
         return {theme for code in warned for theme in self.tape.membership.themes_of.get(code, ())}
 
-    def _crowding(self, theme: Theme, flow: Flow | None) -> Crowding:
+    def _crowding(self, theme: Theme, flow: Flow | None) -> Crowding | None:
+        """Signs that are present are a floor. It is low only if the unknown ones could not change that."""
+        stretch_pct = theme.above_ma20_pct
         signs = (
             theme.share_is_high,
-            (theme.above_ma20_pct or 0) >= self.rules.environment.crowded_above_ma20_pct,
-            bool(flow and max(flow.foreign_5d_shares, flow.institution_5d_shares) < 0),
-            theme.name in self._warned_themes,
+            None if stretch_pct is None else stretch_pct >= self.rules.environment.crowded_above_ma20_pct,
+            max(flow.foreign_5d_shares, flow.institution_5d_shares) < 0 if flow else None,
+            theme.name in self._warned_themes if self._warnings_are_fresh else None,
         )
-        return "high" if sum(signs) >= 3 else "moderate" if sum(signs) == 2 else "low"
+        if signs.count(True) >= 2:
+            return "high" if signs.count(True) >= 3 else "moderate"
+        return "low" if signs.count(False) >= 3 else None
 
     def recent_reporters(self) -> list[str]:
         """The most traded members of strong themes with a recent earnings filing."""
@@ -197,12 +221,14 @@ class Market:
         filings = [row for row in view.rows(FILINGS, code) if row.filed_on >= self._filings_since]
         news = view.rows(NEWS, code)[-HEADLINES_READ:]
         at_peak, index_change = bool(chart and chart.peak_evidence), partial(self._index_change_pct, series.market)
+        found = find_published(statements, filings, news, self.recently, rules.material)
         catalysts = [
-            aged(item.shortened(), series, at_peak, index_change, rules.material)
-            for item in find_published(statements, filings, news, self.recently, rules.material)[:CATALYSTS_KEPT]
+            aged(item.shortened(), series, self._catalyst_days, at_peak, index_change, rules.material)
+            for item in weightiest(found, CATALYSTS_KEPT)
         ]
-        warnings_are_fresh = bool(company and (self.day - company.date).days <= WARNINGS_FRESH_CALENDAR_DAYS)
-        checkable = self.filings_are_fresh and warnings_are_fresh
+        has_news = any(item.kind == "뉴스" for item in found) or code in self._news_searched
+        warned = None if self._warnings_are_from_later else company
+        checkable = self.filings_are_fresh and self._warnings_are_fresh
         return Stock(
             code=code,
             name=series.name,
@@ -214,9 +240,11 @@ class Market:
             theme=theme,
             crowding=self._crowding(theme, flow) if theme else None,
             rotation=self.rotation(series.close[-RRG_DAYS:].tolist(), series.market),
-            suspended=bool(warnings_are_fresh and company and "거래정지" in (company.warning or "")),
+            # After the snapshot's day, the bars tell whether it trades.
+            suspended=bool(warned and warned.date >= self.day and "거래정지" in (warned.warning or "")),
             chart=chart,
             flow=flow,
-            catalysts=catalysts if catalysts or self.filings_are_fresh else None,
-            fundamentals=read_fundamentals(series, statements, company, filings, checkable, rules.fundamentals),
+            catalysts=catalysts if catalysts or has_news or self.filings_are_fresh else None,
+            has_news=has_news,
+            fundamentals=read_fundamentals(series, statements, warned, filings, checkable, rules.fundamentals),
         )

@@ -11,6 +11,7 @@ from schemas.agents import CatalystGrade, Freshness, PricedIn
 from schemas.calendar import SEOUL
 from schemas.facts import Measure, show, without_marks
 from schemas.rules.features import MaterialRules
+from tasks.features.arrays import DIGITS
 from tasks.features.series import Series
 from tasks.features.statements import Statements
 from warehouse.as_of import Row
@@ -68,7 +69,7 @@ def _filing(row: Row, rules: MaterialRules) -> Published | None:
     grade, text = grades.get(row.kind, "B"), row.title
     if row.kind == "contract" and size:
         text += f" (매출 대비 {show(size, Measure.LEVEL_PCT)})"
-    return Published("공시", text, row.filed_on, row.filed_on, grade, grade in "SA", bad, row.kind == "policy")
+    return Published("공시", text, row.filed_on, row.filed_on, grade, grade == "S", bad, row.kind == "policy")
 
 
 def _headlines(rows: list[Row], since: date) -> Iterator[Published]:
@@ -87,23 +88,31 @@ def _headlines(rows: list[Row], since: date) -> Iterator[Published]:
 def aged(
     item: Published,
     series: Series,
+    trading_days: list[date],
     at_peak: bool,
     index_change_pct: Callable[[date], float | None],
     rules: MaterialRules,
 ) -> Catalyst:
+    """Age is counted on `trading_days`, which end with the series: a short history makes no old item fresh."""
     if item.published_on is None:
         return Catalyst(item, None, None, None, None)
     first_session = bisect_left(series.days, item.published_on)
-    age = max(len(series.days) - 1 - first_session, 0)
+    age = max(len(trading_days) - 1 - bisect_left(trading_days, item.published_on), 0)
     freshness: Freshness = "Fresh" if age <= rules.fresh_days else "Aging" if age <= rules.aging_days else "Stale"
     change = series.change_pct(len(series.days) - 1 - first_session + 5)
     index_change = None if change is None else index_change_pct(series.days[first_session - 5])
     if change is None or index_change is None:
         return Catalyst(item, age, freshness, None, None)
-    excess = change - index_change
+    excess = round(change - index_change, DIGITS)
     fully = excess >= (rules.priced_in_at_peak_pct if at_peak else rules.priced_in_pct)
     priced_in: PricedIn = "yes" if fully else "partial" if excess >= rules.partly_priced_in_pct else "no"
     return Catalyst(item, age, freshness, excess, priced_in)
+
+
+def weightiest(found: list[Published], count: int) -> list[Published]:
+    """In the same order. After the first, headlines give way to what the company filed."""
+    kept = sorted(range(len(found)), key=lambda at: at > 0 and found[at].kind == "뉴스")[:count]
+    return [found[at] for at in sorted(kept)]
 
 
 def find_published(

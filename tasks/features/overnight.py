@@ -8,8 +8,10 @@ from math import sqrt
 
 import numpy as np
 
+from schemas.calendar import US_CALENDAR
 from schemas.facts import Measure
 from schemas.tables.abroad import GLOBAL_PRICES
+from schemas.tables.publication import FRED_SERIES
 from tasks.features.arrays import pct
 from tasks.features.market import Market
 from tasks.features.quotes import foreign_quote
@@ -50,9 +52,16 @@ class Transfer:
     themes: list[str]
 
 
+def _starts_in_time(symbol: str, start: date, korean_close: date) -> bool:
+    """Measured from before a hole, a change would hold days that Korea has already traded on."""
+    has_own_holidays = symbol in FRED_SERIES or symbol in _RATES or "=" in symbol
+    return start >= US_CALENDAR.shift(korean_close, -2 if has_own_holidays else -1)
+
+
 def read_overnight(view: View, korean_close: date, *symbols: str) -> Overnight | None:
-    """A US day dated on or after Korea's last close ended after it."""
-    if not (quote := foreign_quote(view, *symbols)):
+    """A US day dated on or after Korea's last close ended after it. The first symbol with the latest close is read."""
+    quotes = [quote for symbol in symbols if (quote := foreign_quote(view, symbol))]
+    if not (quote := max(quotes, key=lambda each: each.day, default=None)):
         return None
     rows = view.rows(GLOBAL_PRICES, quote.symbol)[-SIGMA_DAYS - 15 :]
     is_rate = quote.symbol in _RATES
@@ -60,12 +69,13 @@ def read_overnight(view: View, korean_close: date, *symbols: str) -> Overnight |
     def change(now: float, before: float) -> float:
         return round(100 * (now - before), 6) if is_rate else pct(now, before)
 
-    old = [row.close for row in rows if row.date < korean_close][-SIGMA_DAYS - 1 :]
+    old = [row for row in rows if row.date < korean_close][-SIGMA_DAYS - 1 :]
     measure = Measure.CHANGE_BP if is_rate else Measure.CHANGE_PCT
-    if not old or len(old) == len(rows) or quote.day < korean_close or min(row.close for row in rows) <= 0:
+    measurable = old and quote.day >= korean_close and _starts_in_time(quote.symbol, old[-1].date, korean_close)
+    if not measurable or min(row.close for row in rows) <= 0:
         return Overnight(quote.symbol, quote.day, quote.close, measure, None, {}, None)
     by_day = {now.date: change(now.close, before.close) for before, now in pairwise(rows) if now.date >= korean_close}
-    total, closes = change(quote.close, old[-1]), np.array(old)
+    total, closes = change(quote.close, old[-1].close), np.array([row.close for row in old])
     sigma = 100 * float(np.std(closes[1:] / closes[:-1], ddof=1)) if len(old) > SIGMA_DAYS and not is_rate else 0
     sigmas = round(total / (sigma * sqrt(len(by_day))), 6) if sigma else None
     return Overnight(quote.symbol, quote.day, quote.close, measure, total, by_day, sigmas)

@@ -1,5 +1,6 @@
 """The latest level of an index, rate or foreign price, and how it has moved."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from statistics import fmean
@@ -10,6 +11,9 @@ from tasks.features.arrays import pct
 from warehouse.as_of import Row, View
 
 STALE_CALENDAR_DAYS = 7
+SPANS = (1, 5, 20)
+_LONGEST_CALENDAR_DAYS = {1: 5, 5: 12, 20: 35}
+"""What a span can take with weekends and holidays. Any longer, and the series has a hole."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +37,19 @@ class Quote:
         return None if mean is None else self.close > mean
 
 
-def quote_of(symbol: str, rows: list[Row]) -> Quote:
+def quote_of(symbol: str, rows: list[Row], starts: Mapping[int, date] | None = None) -> Quote:
+    """`starts` is the day on which each span begins, where the symbol's calendar is known."""
     closes = [row.close for row in rows[-60:]]
     ma20, ma60 = (fmean(closes[-days:]) if len(closes) >= days else None for days in (20, 60))
-    before = {days: closes[-1 - days] for days in (1, 5, 20) if len(closes) > days}
+    if starts:
+        close_on = {row.date: row.close for row in rows[-21:]}
+        before = {days: close_on[start] for days, start in starts.items() if start in close_on}
+    else:
+        before = {
+            days: closes[-1 - days]
+            for days, longest in _LONGEST_CALENDAR_DAYS.items()
+            if len(closes) > days and (rows[-1].date - rows[-1 - days].date).days <= longest
+        }
     return Quote(symbol, rows[-1].date, closes[-1], before, ma20, ma60)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isnan
 
 from tasks.features.themes import RRG_DAYS
 
@@ -20,7 +21,7 @@ class Rotation:
 
 def rotation(prices: Sequence[float], index: Sequence[float]) -> Rotation | None:
     """Both run over the same days."""
-    if min(len(prices), len(index)) < RRG_DAYS:
+    if min(len(prices), len(index)) < RRG_DAYS or isnan(sum(prices[-RRG_DAYS:])):
         return None
     relative = [price / level for price, level in zip(prices[-RRG_DAYS:], index[-RRG_DAYS:], strict=True)]
     ratios = [300 * sum(relative[end - 10 : end]) / sum(relative[end - 30 : end]) for end in range(30, RRG_DAYS + 1)]

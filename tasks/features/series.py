@@ -1,5 +1,6 @@
 """One stock's recent bars, restated in the prices and shares of the last day."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date
 
@@ -9,6 +10,8 @@ from tasks.features.arrays import pct
 from warehouse.panel import Floats, Panel
 
 HISTORY_DAYS = 250
+PRICE_DIGITS = 6
+"""Prices that were equal must stay equal across a split."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,20 +46,24 @@ def series_of(panel: Panel, code: str, day: date, length: int = HISTORY_DAYS) ->
     row, column = panel.row_of[day], panel.column_of.get(code)
     if column is None or np.isnan(panel.close[row, column]):
         return None
-    start = max(row + 1 - length, 0)
+    # Counted in trading days, not rows: past missing days, a longer panel would give a longer history.
+    trading_days = list(panel.stock_counts)
+    start = bisect_left(panel.days, trading_days[max(bisect_left(trading_days, day) + 1 - length, 0)])
     holes = np.flatnonzero(np.isnan(panel.close[start : row + 1, column]))
     window = slice(start + (holes[-1] + 1 if len(holes) else 0), row + 1), column
     restated_by = np.ones(window[0].stop - window[0].start)
     restated_by[:-1] = np.cumprod(panel.adjustment[window][:0:-1])[::-1]
+    prices = np.array([each[window] for each in (panel.open, panel.high, panel.low, panel.close)])
+    opened, high, low, close = (prices * restated_by).round(PRICE_DIGITS)
     return Series(
         code=code,
         name=panel.name(row, column),
         market="KOSPI" if panel.in_kospi[row, column] else "KOSDAQ",
         days=panel.days[window[0]],
-        open=panel.open[window] * restated_by,
-        high=panel.high[window] * restated_by,
-        low=panel.low[window] * restated_by,
-        close=panel.close[window] * restated_by,
+        open=opened,
+        high=high,
+        low=low,
+        close=close,
         volume=panel.volume[window] / restated_by,
         value_krw=panel.value_krw[window].copy(),
         cap_krw=panel.close[window] * panel.listed_shares[window],

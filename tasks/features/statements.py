@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from schemas.agents import ProfitTrend
-from tasks.features.arrays import pct
+from tasks.features.arrays import DIGITS, pct
 from warehouse.as_of import Row
 
 STALE_DAYS = 275
@@ -38,16 +38,22 @@ class Statements:
 
     def profit_trend(self, points: float) -> ProfitTrend | None:
         now, year_ago = self.figure("operating_income_krw"), self.figure("operating_income_krw", 4)
-        if now is None or year_ago is None:
+        # Some sources round to whole 억원, so a zero is neither a profit nor a loss.
+        if now is None or not year_ago:
             return None
         if now < 0:
             return "적자전환" if year_ago > 0 else "적자지속"
-        if year_ago <= 0:
-            return "흑자전환" if now > 0 else "적자지속"
+        if year_ago < 0:
+            return "흑자전환" if now else None
         growth, earlier = pct(now, year_ago), self.yoy_pct("operating_income_krw", 1)
-        if growth < 0 or (earlier is not None and growth <= earlier - points):
+        if growth < 0:
             return "감속"
-        return "가속" if growth > 0 and earlier is not None and growth >= earlier + points else "유지"
+        if earlier is None:
+            # A base that is not positive leaves nothing to compare. A quarter that is absent leaves it unknown.
+            absent = None in (self.figure("operating_income_krw", 1), self.figure("operating_income_krw", 5))
+            return None if absent else "유지"
+        gain = round(growth - earlier, DIGITS)
+        return "감속" if gain <= -points else "가속" if growth > 0 and gain >= points else "유지"
 
     def jumped(self, least_pct: float) -> bool:
         return (
@@ -59,9 +65,11 @@ class Statements:
 
 
 def read_statements(rows: list[Row], day: date) -> Statements | None:
-    """The basis with the latest quarter, consolidated if both have it. None when that quarter is too old to use."""
+    """The basis with the latest operating income, consolidated if both have it. None when that is too old to use."""
+    recent = rows[-32:]
+    rows = [row for row in recent if row.operating_income_krw is not None]
     if not rows or (day - rows[-1].period_end).days > STALE_DAYS:
         return None
     basis = min(row.basis for row in rows[-2:] if row.period_end == rows[-1].period_end)
-    quarters = {quarter_number(row.period_end): row for row in rows[-32:] if row.basis == basis}
+    quarters = {quarter_number(row.period_end): row for row in recent if row.basis == basis}
     return Statements(quarters, quarter_number(rows[-1].period_end))

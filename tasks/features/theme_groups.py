@@ -45,7 +45,8 @@ class Grouper:
         large: Flags = self._panel.close[row] * self._panel.listed_shares[row] >= pool.min_cap_krw
         liquid: Flags = self._stocks.adv20_krw[row] >= pool.min_adv20_krw
         seasoned: Flags = ~np.isnan(self._stocks.off_high60_pct[row])
-        return self._common & large & liquid & seasoned
+        eligible: Flags = self._common & large & liquid & seasoned
+        return eligible
 
     def leaders(self, row: int, groups: list[int]) -> dict[int, int]:
         """The stronger group picks first, since a stock leads one group only."""

@@ -43,6 +43,7 @@ def _by_rule(flow: Flow) -> Judgement:
     price = "" if flow.r5_pct is None else "같은 5일 주가 {r5}, "
     evidence = f"{price}외인 {{f5_krw}}, 기관 {{i5_krw}}. 합산은 5일 거래량의 {{n5}}."
     risks = [
+        None if flow.pattern else "이력이 짧아 패턴 미확인",
         "포지셔닝 극단" if flow.positioning_extreme else None,
         "20일 합산은 {n20}로 순매도" if (flow.n20_pct or 0) < 0 < flow.n5_pct else None,
     ]
@@ -68,7 +69,7 @@ def brief(stock: Stock, market: Market) -> Brief[Judgement] | None:
         change_5d=flow.n5_pct,
         change_20d=flow.n20_pct,
         streak=flow.streak,
-        direction="buying" if flow.n5_pct > 0 else "selling",
+        direction="buying" if flow.n5_pct > 0 else "selling" if flow.n5_pct < 0 else "flat",
     )
     return Brief(
         Job("flow", "domains/flow", _sheet(stock, flow), Judgement, lambda: _by_rule(flow), disagreements, stock.code),

@@ -44,9 +44,9 @@ def _by_rule(found: Fundamentals, sheet: Sheet) -> Judgement:
         return Judgement(**scored(2, "재무제표 없이 레드 플래그만 확인된다.", [flag]))
     multiple = earnings.multiple
     valuation = multiple.grade if multiple else None
-    score = _SCORES[earnings.trend] + (valuation == "저평가") - 2 * (valuation == "극단")
-    if earnings.trend is None and (earnings.operating_income_krw or 0) < 0:
-        score = _SCORES["적자지속"]
+    # A loss is a loss, even with no year-ago quarter to name its trend.
+    trend = earnings.trend or ("적자지속" if (earnings.operating_income_krw or 0) < 0 else None)
+    score = _SCORES[trend] + (valuation == "저평가") - 2 * (valuation == "극단")
     figures = "".join(text for name, text in _CITED.items() if name in sheet.facts)
     evidence = f"{earnings.period_end:%Y.%m} 분기 {figures.removeprefix(', ')}, 이익 추세 {earnings.trend or '미확인'}."
     if multiple:

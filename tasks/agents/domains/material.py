@@ -1,6 +1,6 @@
 """Is the catalyst structural, and does it reach this company's revenue?"""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 from pydantic import create_model
@@ -63,11 +63,13 @@ def _sheet(stock: Stock, catalysts: dict[str, Catalyst]) -> Sheet:
     return sheet
 
 
-def _by_rule(catalysts: dict[str, Catalyst]) -> Reading:
+def _by_rule(catalysts: dict[str, Catalyst], looked_at: dict[str, bool]) -> Reading:
     unread = dict.fromkeys(("hard_to_substitute", "monopoly", "biz_match", "propagation"))
     name, top = next(iter(catalysts.items()), (None, None))
     if not top:
-        score, evidence, risks = 4, "최근 공시와 뉴스에 촉매가 없다.", []
+        searched = "와 ".join(source for source, looked in looked_at.items() if looked)
+        score, evidence = _SCORES["D"], f"최근 {searched}에 촉매가 없다."
+        risks = [None if looked else f"{source} 미확인" for source, looked in looked_at.items()]
     else:
         score = 2 if top.item.bad else _SCORES[top.item.grade] - _AGE_PENALTY[top.freshness]
         evidence = f"{'악재 ' if top.item.bad else ''}{top.item.kind} {{{name}}}."
@@ -135,9 +137,11 @@ def brief(stock: Stock, market: Market) -> Brief[Reading] | None:
     answer = _reading_of(tuple(catalysts), (_BUSINESS,) if stock.business else ())
     sheet = _sheet(stock, catalysts)
     dated = not catalysts or any(each.item.published_on for each in catalysts.values())
+    looked_at = {"공시": market.filings_are_fresh, "뉴스": stock.has_news}
+    by_rule = partial(_by_rule, catalysts, looked_at)
     return Brief(
-        Job("material", "domains/material", sheet, answer, lambda: _by_rule(catalysts), disagreements, stock.code),
-        share_present(catalysts, dated or None, market.filings_are_fresh or None, stock.business),
+        Job("material", "domains/material", sheet, answer, by_rule, disagreements, stock.code),
+        share_present(*(each or None for each in (*looked_at.values(), dated, stock.business))),
         "당일 {r1}" if catalysts else "",
         merge,
     )

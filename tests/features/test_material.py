@@ -1,0 +1,109 @@
+from datetime import date
+from types import SimpleNamespace
+
+import pytest
+
+from schemas.calendar import in_seoul
+from schemas.rules import DEFAULT
+from tasks.features.material import Published, aged, find_published, weightiest
+from tasks.features.statements import read_statements
+from tests.support.features import DAYS, TODAY, ago, bars, filing, quarters, series
+
+RULES = DEFAULT.material
+
+
+def catalyst(published_on, closes=(10_000,) * 70, *, at_peak=False, index_pct=0):
+    item = Published("공시", "계약", published_on, published_on or TODAY, "A")
+    return aged(item, series(bars(closes)), DAYS, at_peak, lambda _: index_pct, RULES)
+
+
+def headline(title, days_ago, *, dated=True):
+    moment = in_seoul(ago(days_ago), 8)
+    return SimpleNamespace(title=title, first_seen_at=moment, published_at=moment if dated else None)
+
+
+def published(filings=(), news=(), statements=None):
+    return find_published(statements, filings, news, ago(20), RULES)
+
+
+@pytest.mark.parametrize(("age", "freshness"), [(0, "Fresh"), (5, "Fresh"), (6, "Aging"), (20, "Aging"), (21, "Stale")])
+def test_freshness_counts_trading_days(age, freshness):
+    found = catalyst(ago(age))
+    assert (found.freshness_days, found.freshness) == (age, freshness)
+
+
+def test_a_weekends_news_ages_from_monday_and_tomorrows_is_new():
+    assert catalyst(date(2026, 5, 9)).freshness_days == 3
+    assert catalyst(date(2026, 5, 15)).freshness_days == 0
+
+
+def test_a_short_history_makes_no_old_item_fresh():
+    found = catalyst(ago(30), [10_000] * 3)
+    assert (found.freshness_days, found.freshness, found.priced_in) == (30, "Stale", None)
+
+
+def test_no_date_or_no_index_is_unknown():
+    assert (catalyst(None).freshness, catalyst(None).priced_in) == (None, None)
+    assert catalyst(ago(1), index_pct=None).priced_in is None
+
+
+@pytest.mark.parametrize(
+    ("close", "index_pct", "at_peak", "priced_in"),
+    [
+        (13_000, 0, False, "yes"),
+        (12_990, 0, False, "partial"),
+        (13_230, 2.3, False, "yes"),
+        (11_500, 0, True, "yes"),
+        (11_490, 0, True, "partial"),
+        (11_000, 0, False, "partial"),
+        (11_000, 0.1, False, "no"),
+    ],
+)
+def test_priced_in_is_the_excess_since_five_days_before_publication(close, index_pct, at_peak, priced_in):
+    closes = [5000] * 30 + [10_000] + [close] * 8
+    assert catalyst(ago(3), closes, at_peak=at_peak, index_pct=index_pct).priced_in == priced_in
+
+
+@pytest.mark.parametrize(
+    ("kind", "size_pct", "grade", "lasting"),
+    [
+        ("contract", 30, "S", True),
+        ("contract", 29.9, "A", False),
+        ("contract", 10, "A", False),
+        ("contract", 9.9, "B", False),
+        ("contract", None, "C", False),
+        ("approval", None, "B", False),
+        ("policy", None, "B", False),
+        ("mou", None, "C", False),
+    ],
+)
+def test_a_filing_is_graded_by_its_kind_and_size(kind, size_pct, grade, lasting):
+    [item] = published([filing(kind, 1, size_pct)])
+    assert (item.grade, item.lasting, item.bad) == (grade, lasting, False)
+
+
+@pytest.mark.parametrize(("days_ago", "grades"), [(20, ["A"]), (21, [])])
+def test_an_earnings_jump_counts_for_twenty_days(days_ago, grades):
+    statements = read_statements(quarters([100, 1, 1, 1, 130], filed_on=ago(days_ago)), TODAY)
+    assert [item.grade for item in published(statements=statements)] == grades
+
+
+@pytest.mark.parametrize(("first_print", "dates"), [(10, [ago(10)]), (21, [])])
+def test_a_reprint_does_not_reset_the_date(first_print, dates):
+    news = [headline("[특징주] 가상전자, 수주 - 을신문", 0), headline("가상전자 수주 - 갑일보", first_print)]
+    assert [item.published_on for item in published(news=news)] == dates
+
+
+def test_recent_bad_news_comes_first_and_an_undated_headline_is_never_bad_news():
+    filings = [filing("contract", 0, 50), filing("dilution", 20), filing("embezzlement", 21), filing("other")]
+    found = published(filings, [headline("횡령 혐의", 0, dated=False)])
+    assert [(item.text.split()[0], item.bad) for item in found] == [
+        ("dilution", True),
+        ("contract", False),
+        ("횡령", False),
+    ]
+
+
+def test_headlines_do_not_crowd_out_filings():
+    found = published([filing("mou", 2), filing("contract", 30, 50)], [headline(f"소식 {n}", 0) for n in range(9)])
+    assert [item.text.split()[0] for item in weightiest(found, 4)] == ["소식", "소식", "mou", "contract"]
