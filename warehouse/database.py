@@ -5,6 +5,7 @@ Tables are append-only and have a `date`, by whose month they are published. Tab
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import date, timedelta
 from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from warehouse.files import explaining_no_room, lock, replacing, stamp_format, w
 from warehouse.lake import stored_schema
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
+_GROUPS_WORTH_MERGING = 8
 
 
 class DatabaseHeldError(SihwangError):
@@ -68,16 +70,31 @@ def _group_sizes(path: Path) -> list[int]:
     return [footer.row_group(each).num_rows for each in range(footer.num_row_groups)]
 
 
-def _export(connection: duckdb.DuckDBPyConnection, query: str, path: Path) -> None:
-    """Rows already exported keep their row groups, and so their bytes.
-
-    DuckDB opens a file once for its footer and again for its rows, so a query may use the old footer on the new file.
-    """
+def _export(connection: duckdb.DuckDBPyConnection, query: str, path: Path, kept_groups: Sequence[int] = ()) -> None:
     rows = connection.sql(f"{query} ORDER BY rowid").to_arrow_table().combine_chunks()
-    ends = sorted({0, len(rows), *(end for end in accumulate(_group_sizes(path)) if end < len(rows))})
+    ends = sorted({0, len(rows), *(end for end in accumulate(kept_groups) if end < len(rows))})
     with replacing(path) as scratch, pq.ParquetWriter(scratch, rows.schema, write_statistics=["date"]) as writer:
         for start, end in pairwise(ends):
             writer.write_table(rows[start:end])
+
+
+def _export_month(home: Home, connection: duckdb.DuckDBPyConnection, name: str, month: date) -> None:
+    """Rows already exported keep their row groups, and so their bytes.
+
+    DuckDB opens a file once for its footer and again for its rows, so a query may use the old footer on the new file.
+    A group for each run slows every query, so a month's are merged when the next month begins.
+    """
+
+    def file_of(first: date) -> Path:
+        return home.published / name / f"{first:%Y-%m}.parquet"
+
+    def rows_of(first: date) -> str:
+        return f"FROM {name} WHERE date >= '{first}' AND date < DATE '{first}' + INTERVAL 1 MONTH"
+
+    previous, groups = (month - timedelta(days=1)).replace(day=1), _group_sizes(file_of(month))
+    if not groups and len(_group_sizes(file_of(previous))) > _GROUPS_WORTH_MERGING:
+        _export(connection, rows_of(previous), file_of(previous))
+    _export(connection, rows_of(month), file_of(month), groups)
 
 
 def _define_views(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
@@ -105,8 +122,7 @@ def _publish(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
     # Runs go last: views join on them, so a reader sees a revision whole or not at all.
     due = connection.execute("SELECT DISTINCT * FROM private_unpublished ORDER BY name = 'all_runs'").fetchall()
     for name, month in due:
-        rows = f"FROM {name} WHERE date >= '{month}' AND date < DATE '{month}' + INTERVAL 1 MONTH"
-        _export(connection, rows, home.published / name / f"{month:%Y-%m}.parquet")
+        _export_month(home, connection, name, month)
     if due:
         connection.execute("DELETE FROM private_unpublished")
 
