@@ -13,7 +13,7 @@ from schemas.rules import DEFAULT
 from schemas.tables.korea import THEMES
 from tasks.features.indicators import compute_indicators
 from tasks.features.membership import Membership, build_membership
-from tasks.features.theme_strength import compute_strength
+from tasks.features.theme_strength import PAST_THE_LIMIT_PCT, compute_strength
 from warehouse.as_of import History
 from warehouse.panel import Panel
 
@@ -42,7 +42,7 @@ def comp_in_pandas(panel: Panel, membership: Membership) -> pd.DataFrame:
     def total(frame: pd.DataFrame) -> pd.DataFrame:
         return frame.fillna(0).astype(float) @ belongs
 
-    counted = returns.where(~first_day)
+    counted = returns.where(~first_day & (returns.abs() <= PAST_THE_LIMIT_PCT))
     size = total(counted.notna()).where(lambda count: count >= rules.min_members)
     daily = total(counted) / size
     level = (1 + daily.fillna(0) / 100).cumprod().where(daily.notna())

@@ -1,7 +1,7 @@
 """The only way to read the lake: what was knowable at a cutoff, among the batches that a run saw."""
 
 from collections import namedtuple
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cache, cached_property
@@ -58,9 +58,9 @@ class _BySubject:
             self.spans[each["values"]] = slice(start, start := start + each["counts"])
         self._rows: dict[str, list[Row]] = {}
 
-    def last_date(self, cutoff_us: int) -> date | None:
+    def extreme_date(self, cutoff_us: int, pick: Callable[[Any], Any]) -> date | None:
         days = self._dates[self._times <= cutoff_us]
-        return date(1970, 1, 1) + timedelta(int(days.max())) if len(days) else None
+        return date(1970, 1, 1) + timedelta(int(pick(days))) if len(days) else None
 
     def arrived(self, since_us: int, cutoff_us: int) -> list[Row]:
         is_new = (self._times > since_us) & (self._times <= cutoff_us) & ~self._corrections
@@ -156,8 +156,11 @@ class View:
     def _cutoff_us(self) -> int:
         return _microseconds(self.cutoff)
 
+    def first_date(self, table: Table) -> date | None:
+        return self.history._by_subject(table).extreme_date(self._cutoff_us, np.min)
+
     def last_date(self, table: Table) -> date | None:
-        return self.history._by_subject(table).last_date(self._cutoff_us)
+        return self.history._by_subject(table).extreme_date(self._cutoff_us, np.max)
 
     def rows(self, table: Table, subject: str) -> list[Row]:
         """One stock's, symbol's or market's rows, oldest first. It loads the whole table, so it is not for bars."""

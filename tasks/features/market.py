@@ -98,6 +98,12 @@ class Market:
         return bool(recent) and not self._warnings_are_from_later
 
     @cached_property
+    def _filings_are_whole(self) -> bool:
+        """A feed that began last week cannot show that there was no red flag last month."""
+        first = self.view.first_date(FILINGS) or date.max
+        return self.filings_are_fresh and first <= self.view.calendar.shift(self._filings_since, FEED_FRESH_DAYS)
+
+    @cached_property
     def missing_days(self) -> list[date]:
         """Trading days of the last 120 that the warehouse lacks."""
         since = self.view.calendar.shift(self.day, -120)
@@ -228,7 +234,7 @@ class Market:
         ]
         has_news = any(item.kind == "뉴스" for item in found) or code in self._news_searched
         warned = None if self._warnings_are_from_later else company
-        checkable = self.filings_are_fresh and self._warnings_are_fresh
+        checkable = self._filings_are_whole and self._warnings_are_fresh
         return Stock(
             code=code,
             name=series.name,

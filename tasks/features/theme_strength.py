@@ -10,6 +10,8 @@ from tasks.features.indicators import Indicators
 from tasks.features.membership import Membership
 from warehouse.panel import Flags, Floats, Panel
 
+PAST_THE_LIMIT_PCT = 30.5
+
 
 @dataclass(frozen=True)
 class Strength:
@@ -48,7 +50,8 @@ def compute_strength(panel: Panel, stocks: Indicators, membership: Membership, r
     def count(flags: Flags) -> Floats:
         return np.asarray(flags[:, used].astype(np.float32) @ members.astype(np.float32), np.float64)
 
-    counted = ~np.isnan(stocks.return_pct) & ~stocks.first_day
+    # A move past the daily limit is a liquidation, which says nothing about the theme.
+    counted = (np.abs(stocks.return_pct) <= PAST_THE_LIMIT_PCT) & ~stocks.first_day
     size = count(counted)
     size[size < rules.min_members] = np.nan
     return_pct = ratio(np.where(counted, stocks.return_pct, 0)[:, used] @ members, size)
@@ -67,9 +70,8 @@ def compute_strength(panel: Panel, stocks: Indicators, membership: Membership, r
     r5, r20, r60 = (change_pct(level, lagged(level, days)) for days in (5, 20, 60))
     rs = percentile(settled(0.3 * r5 + 0.5 * r20 + 0.2 * r60, MEAN_DIGITS))
     breadth = ratio(100 * count(stocks.above_ma20_pct > 0), count(~np.isnan(stocks.above_ma20_pct)))
-    surging = (stocks.return_pct >= rules.emerging_return_pct) & (
-        panel.value_krw >= rules.emerging_value_ratio * stocks.adv20_krw
-    )
+    on_unusual_value = (stocks.adv20_krw > 0) & (panel.value_krw >= rules.emerging_value_ratio * stocks.adv20_krw)
+    surging = (stocks.return_pct >= rules.emerging_return_pct) & on_unusual_value
     return Strength(
         names=list(membership.members),
         belongs=belongs,

@@ -9,11 +9,14 @@ import pytest
 
 from schemas.calendar import Calendar, in_seoul
 from schemas.home import Home
+from schemas.rules import DEFAULT
 from schemas.slots import Slot
 from schemas.tables import TABLES
+from tasks.features.tape import Tape
 from tasks.ingest.conform import conform
 from tests.support.desk import LONG_AFTER, play, post_market, text
 from warehouse import lake, readers
+from warehouse.as_of import History
 
 pytestmark = pytest.mark.xdist_group("real market")
 MAY = {day: date(2026, 5, day) for day in range(1, 30)}
@@ -64,6 +67,14 @@ def test_the_leading_groups_of_may_14_are_the_expected_ones(may):
 def test_a_reverse_split_is_no_return(may):
     stock = may[MAY[15], Slot.POST_MARKET].desk.market.stock("011930")
     assert (stock.close, stock.return_pct, stock.chart.r5_pct) == (39_950, 0, 0)
+
+
+def test_a_liquidation_is_no_part_of_a_themes_return(real_home):
+    view = History(real_home, Calendar()).as_of(in_seoul(MAY[26], 17))
+    tape = Tape(view, MAY[26], MAY[26], {"own": ("230980", "005930", "000660", "066570")}, DEFAULT)
+    others = [tape.series(code, MAY[26]).return_pct for code in ("005930", "000660", "066570")]
+    assert tape.series("230980", MAY[26]).return_pct == pytest.approx(-93.89, abs=0.01)
+    assert tape.survey(MAY[26]).themes.themes["own"].return_pct == pytest.approx(sum(others) / 3)
 
 
 def test_a_first_day_is_set_apart_and_a_lettered_code_is_not(may):

@@ -138,6 +138,13 @@ def test_a_missing_recent_day_is_named_and_allows_no_go(home, market):
     assert not edition.desk.called("GO")
 
 
+def test_a_filings_feed_that_began_last_week_clears_no_red_flag(home, market):
+    stored(home, market, filings=lambda rows: rows.filter(pc.field("filed_on") >= market.days[-5]))
+    cards = post_market(home, market.days[-1]).desk.cards.values()
+    assert None in (flags := {card.candidate.red_flag for card in cards})
+    assert False not in flags
+
+
 def test_before_the_first_theme_snapshot_it_stops_unless_hindsight_is_asked_for(home, market):
     def only_today(rows):
         latest = rows.filter(pc.field("date") == pc.max(rows["date"]))
