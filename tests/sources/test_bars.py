@@ -92,14 +92,14 @@ def test_a_day_that_no_source_has_costs_daum_only_a_few_requests(used_home, tabl
         assert len(providers.asked("daum.days")) == 3
 
 
-def test_one_bad_day_is_quarantined_and_fetched_elsewhere_while_the_rest_are_kept(home, tables):
-    frame, bad_day = tables["bars"].copy(), CALENDAR.shift(DAY, -100)
+def test_one_bad_day_is_quarantined_and_fetched_elsewhere_while_the_rest_are_kept(used_home, tables):
+    home, frame, bad_day, last = used_home, tables["bars"].copy(), DAY, CALENDAR.shift(DAY, 1)
     frame.loc[(frame["date"] == bad_day) & (frame["code"] == CODES[0]), "listed_shares"] = 0
-    with Providers(tables | {"bars": frame}, in_seoul(DAY, 23)) as providers:
+    with Providers(tables | {"bars": frame}, in_seoul(CALENDAR.shift(last, 1), 23)) as providers:
         session = Session.open(home, providers.settings(disabled=("fdr_cache",)), keys(), CALENDAR, providers.clock)
-        assert bars(session, YESTERDAY, YESTERDAY) == []
+        assert bars(session, last, last) == []
     assert "listed_shares must be at least 1" in causes(session, "marcap") and list(home.quarantine.glob("*.txt"))
-    assert sources_of(session, bad_day) == {"daum"} and sources_of(session, YESTERDAY) == {"marcap"}
+    assert sources_of(session, bad_day) == {"daum"} and sources_of(session, last) == {"marcap"}
 
 
 def test_a_history_of_half_the_stocks_is_found_out_by_the_first_whole_day_and_filled(home, tables, providers, connect):

@@ -30,10 +30,12 @@ pytestmark = pytest.mark.usefixtures("prefect_url")
 
 @pytest.fixture
 def run(home, providers):
-    def run(*keyed, slot=Slot.POST_MARKET, days=(DAY, DAY), settings=None):
+    def run(*keyed, slot=Slot.POST_MARKET, days=(DAY, DAY), settings=None, **market):
         ingestion = Ingestion(home, settings or providers.settings(), keys(*keyed), CALENDAR, providers.clock)
         providers.requests.clear()
-        gaps = flow(name="test")(lambda: ingestion.market(slot, *days) + ingestion.stocks(slot, *days, POOL))()
+        gaps = flow(name="test")(
+            lambda: ingestion.market(slot, *days, **market) + ingestion.stocks(slot, *days, POOL)
+        )()
         return ingestion.session, gaps
 
     return run
@@ -85,7 +87,7 @@ def test_with_no_key_a_first_run_stores_the_market_and_later_runs_ask_only_for_w
 def test_keyed_sources_are_preferred_and_their_keys_reach_no_file_or_log(run, tables, providers, home, caplog):
     caplog.set_level(logging.DEBUG, "httpx")
     providers.faults["dart.insider_trades"] = providers.faults["fred.api"] = "error"
-    session, gaps = run("dart", "krx", "kis", "fred")
+    session, gaps = run("dart", "krx", "kis", "fred", extra_symbols=())
     assert [gap.table for gap in gaps] == ["insider_trades"]
     assert_holds_what_was_served(session, tables, "bars", CALENDAR.shift(DAY, -270))
     assert set(session.held(BARS)["source"].to_pylist()) == {"krx", "daum"}
@@ -102,7 +104,7 @@ def test_keyed_sources_are_preferred_and_their_keys_reach_no_file_or_log(run, ta
 
 def test_a_backfill_fetches_history_before_its_first_day_and_nothing_live(run, tables, providers):
     first, last = CALENDAR.shift(DAY, -10), CALENDAR.shift(DAY, -6)
-    session, _ = run(days=(first, last))
+    session, _ = run(days=(first, last), extra_symbols=())
     assert_holds_what_was_served(session, tables, "bars", last=last)
     assert not len(session.held(BARS, CALENDAR.shift(last, 1))) and not providers.counts()["daum"]
     assert f"before:{last + timedelta(days=2)}" in providers.asked("google_news.search")[0].query["q"]
@@ -111,8 +113,8 @@ def test_a_backfill_fetches_history_before_its_first_day_and_nothing_live(run, t
 
 def test_when_every_source_hangs_the_run_ends_and_names_every_gap(run, providers):
     providers.faults = dict.fromkeys(("marcap", "fdr_cache", "naver", "daum", "yahoo", "fred", "cftc"), "slow")
-    providers.faults |= {"google_news": "trickle", "dart": "trickle"}
-    _, gaps = run("dart", settings=providers.settings(deadline_seconds=1))
+    providers.faults |= {"google_news": "trickle", "dart": "trickle", "krx": "slow", "kis": "slow"}
+    _, gaps = run("dart", "krx", "kis", settings=providers.settings(deadline_seconds=1))
     assert {gap.table for gap in gaps} == KOREAN.keys() - {"checkpoints", "stock_flows"}
 
 
