@@ -88,7 +88,7 @@ def test_only_a_search_for_this_close_that_was_answered_by_the_cutoff_counts(lak
 )
 def test_warnings_clear_a_stock_only_when_fresh_and_never_come_from_later(lake, taken, warning, red_flag, suspended):
     store(lake, COMPANIES, {"date": taken, "code": CODE, "warning": warning, "industry": "제조"})
-    store(lake, FILINGS, filing("other"))
+    store(lake, FILINGS, filing("other"), filing("other", 60))
     store(lake, FINANCIALS, *quarters([100]))
     stock = market_at(lake, hindsight=True).stock(CODE)
     assert (stock.fundamentals.red_flag, stock.suspended, stock.business) == (red_flag, suspended, "제조")
