@@ -18,6 +18,7 @@ from flows.slot import one_run_at_a_time
 from schemas.errors import MissingBarsError, SihwangError, UsageError
 from schemas.home import Home
 from schemas.requests import BackfillRequest, BackfillSummary
+from schemas.runs import Gap
 from schemas.settings import Keys, LlmSettings, load_keys
 from tasks.agents.analyst import Analyst
 from tasks.desk.backfilling import Fold, Stretch, Turn, stretches, survey_stretch, turns_between
@@ -88,6 +89,7 @@ class _Backfill:
     llm: LlmSettings
     keys: Keys
     history: History
+    market_gaps: list[Gap]
     counts: Counter[str] = field(default_factory=Counter)
     verdicts: Counter[str] = field(default_factory=Counter)
     partial: list[str] = field(default_factory=list)
@@ -103,7 +105,7 @@ class _Backfill:
                 names |= wanted_from_sources(open_market(self.history, inputs, tape), inputs)
         first, last = setup.calendar.shift(stretch.turns[0].day, -1), stretch.turns[-1].day
         ingestion = Ingestion(setup.home, setup.settings, self.keys, setup.calendar)
-        self.fold.source_gaps = ingestion.stocks(stretch.turns[-1].slot, first, last, names)
+        self.fold.source_gaps = self.market_gaps + ingestion.stocks(stretch.turns[-1].slot, first, last, names)
         self.history = setup.history()
 
     def _take(self, turn: Turn, tape: Tape) -> None:
@@ -147,15 +149,16 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
         fold = Fold(setup, Ledger(home, request.first), request.hindsight, request.force, request.use_model)
         # Running a slot can make every later one stale, so only those before the first to run are surely done.
         due = next((turns[at:] for at, turn in enumerate(turns) if not fold.is_done(turn)), [])
+        gaps: list[Gap] = []
         if due and not settings.offline:
             from flows.ingest import Ingestion
 
             progress.begin("Ingesting the market")
             first = calendar.price_day(due[0].slot, due[0].day)
-            Ingestion(home, settings, keys, calendar).market(
+            gaps = Ingestion(home, settings, keys, calendar).market(
                 due[-1].slot, first, due[-1].day, setup.user_book.us_to_korea
             )
-        work = _Backfill(setup, fold, settings.llm if request.use_model else LlmSettings(), keys, setup.history())
+        work = _Backfill(setup, fold, settings.llm if request.use_model else LlmSettings(), keys, setup.history(), gaps)
         if due:
             if not request.hindsight:
                 require_themes(work.history, due[0].day, calendar.cutoff(due[0].slot, due[0].day))

@@ -18,6 +18,8 @@ from warehouse.as_of import Row
 
 TITLE_CHARACTERS = 100
 _BAD_FILINGS = ("dilution", "audit_opinion", "embezzlement", "unfaithful_disclosure", "contract_cancelled")
+# Every company files these. Their news, if any, is an earnings jump.
+_PERIODIC_REPORT = re.compile("(분기|반기|사업)보고서")
 _BAD_HEADLINE = re.compile("횡령|배임|상장폐지|감사의견 ?거절|압수수색|회생절차")
 _PUBLISHER_AND_TAGS = re.compile(r" - [^-]*$|\[[^\]]*\]|\([^)]*\)|\W")
 
@@ -64,7 +66,7 @@ def _filing(row: Row, rules: MaterialRules) -> Published | None:
         quantified: CatalystGrade = "B" if size or row.amount_krw else "C"
         grades[row.kind] = "S" if size >= rules.s_contract_pct else "A" if size >= rules.a_contract_pct else quantified
     bad = row.kind in _BAD_FILINGS
-    if not bad and row.kind not in grades:
+    if not bad and (row.kind not in grades or _PERIODIC_REPORT.search(row.title)):
         return None
     grade, text = grades.get(row.kind, "B"), row.title
     if row.kind == "contract" and size:

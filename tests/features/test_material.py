@@ -107,3 +107,10 @@ def test_recent_bad_news_comes_first_and_an_undated_headline_is_never_bad_news()
 def test_headlines_do_not_crowd_out_filings():
     found = published([filing("mou", 2), filing("contract", 30, 50)], [headline(f"소식 {n}", 0) for n in range(9)])
     assert [item.text.split()[0] for item in weightiest(found, 4)] == ["소식", "소식", "mou", "contract"]
+
+
+@pytest.mark.parametrize(("title", "count"), [("분기보고서 (2026.03)", 0), ("영업(잠정)실적(공정공시)", 1)])
+def test_a_periodic_report_is_no_catalyst(title, count):
+    row = filing("earnings")
+    row.title = title
+    assert len(published([row])) == count
