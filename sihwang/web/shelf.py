@@ -21,7 +21,6 @@ from warehouse.status import Rows
 
 T = TypeVar("T")
 KEPT = 128
-READ_TRIES = 10
 
 
 def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
@@ -45,17 +44,6 @@ class Shelf:
         self._kept: OrderedDict[Hashable, tuple[Hashable, Future[Any]]] = OrderedDict()
         self._lock = Lock()
 
-    def settled(self, read: Callable[[], T]) -> T:
-        """DuckDB opens a file once for its footer and again for its rows, and fails if a run replaced it between."""
-        for _ in range(READ_TRIES - 1):
-            before = files_state(self.home.published)
-            try:
-                return read()
-            except Exception:
-                if files_state(self.home.published) == before:
-                    raise
-        return read()
-
     def keep(self, key: Hashable, state: Hashable, read: Callable[[], T]) -> T:
         """Reads again only when `state` differs. Readers who ask at once share one reading."""
         with self._lock:
@@ -67,7 +55,7 @@ class Shelf:
                 self._kept.popitem(last=False)
         if mine:
             try:
-                future.set_result(self.settled(read))
+                future.set_result(read())
             except BaseException as error:
                 future.set_exception(error)
         return cast(T, future.result())

@@ -17,9 +17,7 @@ from tasks.record.summary import track_record
 from tasks.report.html import page_of
 from tasks.units.slots import graph
 from tests.support.desk import play
-from warehouse.files import write_text
 from warehouse.ledger import record_failure
-from warehouse.readers import QueryError
 
 
 def figure(page):
@@ -210,21 +208,11 @@ def test_ten_readers_during_a_backfill_see_no_error_and_then_the_new_day(market,
         assert f"<h1>{later[-1]}" in client.get("/").text
 
 
-def test_a_reading_is_tried_again_only_if_a_run_published_during_it(home):
-    shelf, tries = Shelf(home, datetime.now), []
-
-    def read(publishes):
-        tries.append(publishes)
-        if len(tries) > 1:
-            return "whole"
-        if publishes:
-            write_text(home.published / "all_runs" / "2026-05.parquet", "new")
-        raise QueryError("torn")
-
-    with pytest.raises(QueryError):
-        shelf.keep("key", 0, lambda: read(False))
-    tries.clear()
-    assert shelf.keep("key", 0, lambda: read(True)) == shelf.keep("key", 0, lambda: "not read") == "whole"
+def test_a_reading_is_kept_until_the_state_changes_and_a_failure_never_is(home):
+    shelf = Shelf(home, datetime.now)
+    with pytest.raises(ZeroDivisionError):
+        shelf.keep("key", 0, lambda: 1 / 0)
+    assert [shelf.keep("key", state, each.upper) for state, each in ((0, "a"), (0, "b"), (1, "c"))] == ["A", "A", "C"]
 
 
 def test_a_home_that_is_made_again_is_not_served_from_memory(played, market, market_home, serve):

@@ -89,5 +89,4 @@ def report(shelf: OnShelf, day: date, slot: Slot, revision: Revision = None) -> 
 @router.get("/reports/{day}/{slot}/file")
 def report_file(shelf: OnShelf, day: date, slot: Slot, revision: Revision = None) -> Response:
     headers = {"Content-Disposition": f'attachment; filename="{shelf.home.report(day, slot, ".html").name}"'}
-    page = shelf.settled(lambda: page_of(shelf.home, day, slot, revision))
-    return Response(page, media_type="text/html", headers=headers)
+    return Response(page_of(shelf.home, day, slot, revision), media_type="text/html", headers=headers)
