@@ -30,6 +30,8 @@ def gate():
         ("42만 원", 420_000, "원"),
         ("36만 9,000원", 369_000, "원"),
         ("3천5백만 주", 35e6, "주"),
+        ("4만 9,686", 49_686, ""),
+        ("두 배 반", 2.5, "배"),
         ("1.5M주", 1.5e6, "주"),
         ("2.5%포인트", 2.5, "%p"),
         ("천삼백오십삼억 원", 1353e8, "원"),
@@ -88,7 +90,9 @@ def test_no_text_makes_the_gate_raise(gate, pieces):
     assert all(": " in failure for failure in gate.ungrounded("".join(pieces), "900010"))
 
 
-@pytest.mark.parametrize("piece", ["9", "1,", "1만 ", "일천", "나루와 ", "{r1}", "'", "A"])
+@pytest.mark.parametrize(
+    "piece", ["9", "1,", "1만 ", "일천", "나루와 ", "{r1}", "'", "A", "매수", "사 ", "GO ", "공시 ", "수주", "스", "가"]
+)
 def test_the_longest_repetitive_text_is_judged_and_a_longer_one_refused(gate, piece):
     longest = (piece * MAX_PROSE_CHARS)[: MAX_PROSE_CHARS - 6]
     assert gate.ungrounded(f"{longest} 77.7%", "900010")
@@ -141,7 +145,24 @@ def test_one_change_turns_a_sentence_that_passes_into_one_that_is_refused(crowde
     assert crowded.ungrounded(sentence.replace("_", false), "900010")
 
 
-@pytest.mark.parametrize("name", ["development", "second"])
+def test_a_printed_value_may_be_rounded_again():
+    sheet = Sheet()
+    sheet.about("", "bars", DAY).fact("r1", "KOSPI 등락", 12.745031, Measure.CHANGE_PCT)
+    refused = [bool(Gate(sheet, MARKET).ungrounded(f"코스피는 {typed}% 올랐다")) for typed in (12.6, 12.7, 12.8, 12.9)]
+    assert refused == [True, False, False, True]
+
+
+@pytest.mark.parametrize(("decision", "refused"), [(None, False), ("120주 매도", False), ("120주 매수", True)])
+def test_a_funds_agent_may_advise_but_not_against_the_order(decision, refused):
+    sheet = Sheet(stocks={"900010": "가람전자"})
+    add = sheet.about("900010", "fund_days", DAY)
+    add.fact("held", "보유 비중", 20, Measure.LEVEL_PCT)
+    if decision:
+        add.state("오늘의 결정", decision)
+    assert bool(Gate(sheet, MARKET).ungrounded("비중을 줄이는 것이 바람직하다.", "900010")) is refused
+
+
+@pytest.mark.parametrize("name", ["development", "second", "third", "phrasings"])
 def test_the_tuning_sets_stay_within_the_goal(name):
     results = list(judged(Path(__file__).parents[2] / f"benchmarks/gate/{name}.toml", {}))
     true = [bool(failures) for kind, _, failures in results if kind == "true"]
@@ -149,4 +170,4 @@ def test_the_tuning_sets_stay_within_the_goal(name):
     other = [bool(failures) for kind, _, failures in results if kind not in ("true", *FIGURE_KINDS)]
     assert sum(true) <= 0.02 * len(true)
     assert sum(false) >= 0.99 * len(false)
-    assert sum(other) >= 0.9 * len(other)
+    assert sum(other) >= 0.95 * len(other)

@@ -1,7 +1,7 @@
 """The grounding gate: prose may say only what its sheet holds."""
 
 from schemas.facts import Sheet
-from tasks.agents.grounding import claims, quantities, statements
+from tasks.agents.grounding import claims, events, quantities, statements, verdicts
 from tasks.agents.grounding.naming import Naming
 from tasks.agents.grounding.passage import Known, Passage
 from tasks.agents.grounding.subjects import MarketNames, unknown_stocks
@@ -38,7 +38,7 @@ class Gate:
             *quantities.false_figures(passage, known, naming, typed),
             *statements.false_directions(passage, known, naming),
             *statements.false_positions(passage, known, naming),
-            *claims.invented_events(passage, known),
-            *claims.other_verdicts(passage, known),
+            *events.invented_events(passage, known),
+            *verdicts.other_verdicts(passage, known),
         ]
         return list(dict.fromkeys(failures))

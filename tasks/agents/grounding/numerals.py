@@ -8,13 +8,13 @@ _LARGE = {"만": 1e4, "억": 1e8, "조": 1e12, "K": 1e3, "k": 1e3, "M": 1e6, "B"
 _SMALL = {"십": 10, "백": 100, "천": 1000}
 _DIGIT_WORDS = str.maketrans("영일이삼사오육칠팔구점", "0123456789.", " ")
 _NATIVE_ONES = {"한": 1, "두": 2, "세": 3, "네": 4, "다섯": 5, "여섯": 6, "일곱": 7, "여덟": 8, "아홉": 9}
-_NATIVE = {"열": 10, "스무": 20, "서른": 30} | {
-    tens + ones: base + value
-    for tens, base in (("", 0), ("열", 10), ("스물", 20), ("서른", 30))
-    for ones, value in _NATIVE_ONES.items()
-    if base + value > 1
+_NATIVE = {"스무": 20} | {
+    tens + ones: 10 * place + value
+    for place, tens in enumerate(("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔"))
+    for ones, value in (_NATIVE_ONES | {"": 0}).items()
+    if 10 * place + value > 1
 }
-_NATIVE_DAYS = {"이틀": 2, "사흘": 3, "나흘": 4, "닷새": 5, "엿새": 6, "열흘": 10}
+_NATIVE_DAYS = {"이틀": 2, "사흘": 3, "나흘": 4, "닷새": 5, "엿새": 6, "이레": 7, "여드레": 8, "아흐레": 9, "열흘": 10}
 _UNITS = {
     "%p": r"(?:%|퍼센트) ?(?:[pP](?![A-Za-z])|포인트)",
     "%": r"%|퍼센트|프로(?![그젝세])",
@@ -36,7 +36,8 @@ _UNIT = re.compile(
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,6}(?!\d)|\d{1,18})(?:\.\d{1,12})?"
 _PLACE = r"(?:[십백천]?(?:만(?![큼에])|억|조(?![정건]))|[십백천](?!분))"
 _IN_DIGITS = (
-    rf"(?:{_DIGITS}여? ?{_PLACE}(?: ?(?=\d))?){{1,6}}(?:{_DIGITS}(?=여? ?[원주계])|)|{_DIGITS}(?:[KkMB](?![A-Za-z]))?"
+    rf"(?:{_DIGITS}여? ?{_PLACE}(?: ?(?=\d))?){{1,6}}(?:{_DIGITS}(?=여? ?[원주계])|(?<=만 )\d,?\d{{3}}(?:\.\d\d?)?(?![\d%])|)|"
+    rf"{_DIGITS}(?:[KkMB](?![A-Za-z]))?"
 )
 _GROUP = (
     r"(?=[일이삼사오육칠팔구십백천])(?:[일이삼사오육칠팔구]?천 ?)?(?:[이삼사오육칠팔구]?백 ?)?"
@@ -50,18 +51,22 @@ _IN_WORDS = (
 _NUMBER = re.compile(
     r"(?P<sign>(?<![\d%])[-+▲▼△]|마이너스 ?|플러스 ?)?(?P<currency>[$₩])?"
     rf"(?:(?P<digits>{_IN_DIGITS})|(?<![가-힣])(?P<native>(?:{'|'.join(_NATIVE)})"
-    rf"(?= ?(?:배(?![경당터정])|개(?![월별선인])|종목))|{'|'.join(_NATIVE_DAYS)})|"
+    rf"(?= ?(?:배(?![경당터정])|개(?![월별선인])|종목|거래일|퍼센트))|{'|'.join(_NATIVE_DAYS)})|"
     rf"(?P<words>{_IN_WORDS}))"
 )
 _COUNTED = {"하나": 1, "둘": 2, "셋": 3, "넷": 4} | _NATIVE_ONES | {"열": 10}
+_COUNTED |= {word: value for value, word in enumerate("일이삼사오육칠팔구십", 1)}
 _COUNT = rf"\d{{1,2}}|{'|'.join(_COUNTED)}"
 _PROPORTION = re.compile(
-    r"(?P<half>반 ?토막|(?:(?<=의 )|(?<=대비 )|(?<=보다 ))절반|절반(?=으로 [줄급감떨]| 수준))|(?P<double>곱절|갑절)|"
+    r"(?P<half>반 ?토막|(?:(?<=의 )|(?<=대비 )|(?<=보다 ))절반|"
+    r"절반(?=으로 [줄급감떨]| 수준|에 (?:이[르른]|달|육박|그[쳤친])|[을이] (?:넘|웃|차지))|과반)|(?P<double>곱절|갑절)|"
+    r"(?<![\w.,])(?P<tenths>[1-9일이삼사오육칠팔구]) ?할(?=[을이에가은 ])(?! [수것때만])|"
     rf"(?<![\w.,])(?P<whole>{_COUNT})(?: ?분의 ?|(?: ?(?:개|곳|종목))? 중 )(?P<part>{_COUNT})"
-    r"(?:(?<=[나둘셋넷])|(?<=분의 \d)(?!\d)|(?<=분의\d)(?!\d)| ?(?:개|곳|종목) ?(?=꼴))|"
+    r"(?:(?<=[나둘셋넷])|(?<=분의 [\d일이삼사])(?!\d)|(?<=분의[\d일이삼사])(?!\d)| ?(?:개|곳|종목) ?(?=꼴))|"
     r"(?<![가-힣])(?P<places>[한두세네]) ?자[릿리] ?수|"
     r"(?<![가-힣])수(?P<several>[십백천]?[만억조]|[십백천])(?= ?[원주배%]|대)"
 )
+_AND_A_HALF = re.compile(r" 반(?:[ .,]|$|[으이을에의])")
 _PROPORTION_SLACK = 0.15
 _TOKEN = re.compile(r"[\d.]+|\S")
 _WORD_ENDS = re.compile(r"[^가-힣]|$|[은는이가을를의에로으과와도만대나씩였입다선째]|까지|부터|어치")
@@ -70,7 +75,7 @@ _ABOUT = re.compile(r" ?(?:가량|정도|안팎|내외|수준|쯤|남짓|부근|
 _LINE_SLACK = 0.02
 """How far from a round level, as in 7,500선, a value may be."""
 _RANGE_END = re.compile(rf" ?~ ?{_DIGITS}")
-_OVER = re.compile(r"대(?!비)|여|[을를이가]? ?(?:이상|넘|돌파)|[을를] (?:웃[도돌돈]|상회|초과)")
+_OVER = re.compile(r"대(?!비)|여(?![서도야])|[을를이가]? ?(?:이상|넘|돌파)|[을를] (?:웃[도돌돈]|상회|초과)")
 _NEARLY = re.compile(r"[을를에]? ?(?:가까[이운]|육박|근접|눈앞|코앞|목전|앞[두둔])")
 _UNDER = re.compile(r"[을를에]? ?(?:미만|이하|못 미|아래)|[을를] (?:밑[도돌돈]|하회)|에도 못")
 
@@ -131,8 +136,10 @@ def _reads_as_number(words: str, unit: str, rest: str) -> bool:
         return False
     if unit in ("%", "%p") or (len(words) > 1 and words.endswith("억")):
         return True
-    has_place = any(place in words for place in "십백천만억조")
-    return (has_place or "점" in words) and (len(words) > 3 or (len(words) > 1 and bool(unit) and words != "구조"))
+    if len(words) == 1:
+        return words in "삼오육칠팔십백천" and unit in ("배", "위", "원", "bp")
+    has_place = any(place in words for place in "십백천만억조점")
+    return has_place and (len(words) > 3 or (bool(unit or rest.lstrip().startswith("선")) and words != "구조"))
 
 
 def _unit_at(text: str, at: int) -> tuple[str, int]:
@@ -150,6 +157,8 @@ def _proportion(found: re.Match[str]) -> Figure:
         unit, end = _unit_at(found.string, found.end())
         return Figure(found.start(), end, size, 0, unit, 1.5 * size, 10 * size)
     size = 0.5 if found["half"] else 2.0
+    if tenths := found["tenths"]:
+        size = (_COUNTED.get(tenths) or int(tenths)) / 10
     if found["whole"]:
         part, whole = (_COUNTED.get(found[each]) or int(found[each]) for each in ("part", "whole"))
         size = part / max(whole, 1)
@@ -177,6 +186,8 @@ def figures(text: str) -> Iterator[Figure]:
             continue
         if number.startswith("."):
             continue
+        if unit == "배" and _AND_A_HALF.match(text, end):
+            number, end = f"{_size_and_step(number)[0]:.0f}.5", end + 2
         size, step = _size_and_step(number)
         if not unit and (far := _RANGE_END.match(text, end)):
             unit = _unit_at(text, far.end())[0]

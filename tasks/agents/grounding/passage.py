@@ -76,6 +76,11 @@ class Known:
         for short, theme in _short_names(self.themes).items():
             self.subjects.setdefault(short, theme)
         self.latest = max((fact.as_of for fact in sheet.facts.values()), default=date.min)
+        stated = ((who, line.partition(": ")) for who, lines in self.words.items() for line in lines)
+        self.decisions = {who: value[-2:] for who, (label, _, value) in stated if label == "오늘의 결정"}
+        """A fund's orders, which stand where the desk has verdicts."""
+        self.trades_abroad = not all(len(code) == 6 and code[0].isdigit() for code in sheet.stocks)
+        self.is_of_a_fund = bool(self.decisions) or any(fact.source == "fund_days" for fact in sheet.facts.values())
 
     @cached_property
     def concepts(self) -> dict[Fact, frozenset[str]]:

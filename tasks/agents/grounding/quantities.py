@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from math import inf
+from functools import lru_cache
+from math import copysign, inf
 
 from schemas.facts import Fact, Measure
 from tasks.agents.grounding import concepts, directions
@@ -128,6 +129,12 @@ def _as_multiple(change_pct: float, figure: Figure) -> float:
     return multiple if multiple >= figure.size * _NEAR_MULTIPLE and abs(change_pct) >= _LEAST_MULTIPLE_PCT else inf
 
 
+@lru_cache(maxsize=4096)
+def _readings(fact: Fact) -> set[Fact]:
+    """The fact, and the fact as printed, which is all that a model sees and so what it rounds."""
+    return {fact, *(fact._replace(value=copysign(printed.size, fact.value)) for printed in figures(fact.text))}
+
+
 def _has_size(figure: Figure, fact: Fact, moves: bool) -> bool:
     """`moves`: a direction follows, so that 절반 or 28% is the size of a change and not what it leads to."""
     size, unit = abs(fact.value), figure.unit
@@ -222,7 +229,8 @@ def false_figures(passage: Passage, known: Known, naming: Naming, typed_in: list
         subjects = speaking_of(passage, known, figure.start, figure.end)
         typed = passage.text[figure.start : figure.end]
         moves = directions.follows(passage.text[figure.end : figure.end + _NEARBY_CHARS])
-        sized = [fact for fact in known.concepts if fact.subject in subjects and _has_size(figure, fact, moves)]
+        theirs = (fact for fact in known.concepts if fact.subject in subjects)
+        sized = [fact for fact in theirs if any(_has_size(figure, each, moves) for each in _readings(fact))]
         signed = [fact for fact in sized if _has_sign(passage, figure, fact)]
         named = [fact for fact in signed if not naming.misnames(figure.start, figure.end, fact, subjects)]
         named = [fact for fact in named if not naming.reads_as_today(figure.start, fact)]

@@ -10,12 +10,12 @@ from tasks.agents.grounding.passage import PARTICLE, Known, Passage, normal, squ
 _ORDINARY_WORDS = """
 대상 전방 태양 선진 동양 채비 신흥 동방 남성 한창 대원 동서 상보 유신 진도 서산 코디 나노 레이 배럴 진영 레몬
 서남 캐리 대모 노을 보령 대교 덕성 서한 부방 대동 우성 흥국 화신 서원 삼일 삼진 세동 알트 핑거 러셀 포톤 엔피
-성우 금비 신원 조비 일승 아크릴 유니온 유니크 디와이 오로라 우리로 케이프 이글루 제우스 머큐리 오리온 스피어
-사람인 나무가 정다운 상상인 신세계 아세아 삼천리 리파인 링크드 이지스 우리기술 미래산업 디바이스
+성우 금비 신원 조비 일승 아크릴 유니온 유니크 디와이 오로라 우리로 케이프 이글루 제우스 머큐리 스피어
+사람인 나무가 정다운 상상인 리파인 링크드 이지스 우리기술 미래산업 디바이스
 TP DB NC CS SG EG KD LF E1 NEW DSR DMS APS GST SDN
 """
 _ORDINARY = frozenset(_ORDINARY_WORDS.split())
-_STOCK_CUE = re.compile(r"(?:의|은|는|도|이|가)? ?(?:주가|주식|상한가|하한가)|\(\d")
+_STOCK_CUE = re.compile(r"(?:의|은|는|도|이|가)? ?(?:주가|주식|상한가|하한가)|\(\d|\)|[이가] (?:이끄는|대장주|속한)")
 _WORD = re.compile(r"[\w&]+(?:[.-][\w&]+)*")
 _AFTER_NAME = re.compile(rf"(?:{PARTICLE})?(?![\w&])|[이였입]")
 _CODE = re.compile(r"(?<![\w,.])(?:0\d{3}[\dA-Z]{2}|\d{5}[A-Z]|\d{4}[A-Z]\d|(?<=\()\d{6}(?=\)))(?![\dA-Za-z]|[,.]\d)")
@@ -25,8 +25,38 @@ _COMPANY = re.compile(
     r"솔루션즈?|"
     r"머티리얼즈|시스템즈|일렉트릭|세미콘|반도체|에너지|정밀|소재|파마|텍|정공|"
     r"소프트|제강|특수강|스틸|케미칼|모터스|모빌리티|네트웍스|커머스|팜|랩스|메디칼|메디컬|사이언스|테라퓨틱스|"
+    r"로직스|로닉스|트론|네틱스|메드|모티브|퓨얼셀|케미컬|컴퍼니|이앤씨|정보통신|산전|제지|실업|약품|"
     r"오토텍|전기공업|기공|상사|물산|해운|캐피탈|엔터|디스플레이|엔지니어링|이노베이션))"
     rf"(?={PARTICLE}(?!\w)|\(|(?:(?<=바이오|홀딩스|보틱스|세미콘)|(?<=전자|제약|테크)) )"
+)
+# A word with no telling ending is a company when it sounds like a name and stands where only a company would.
+_NAME_LIKE = re.compile(
+    r"(?=\w{4})(?P<name>\w{0,10}?(?:[스트드크프브즈텍테티디넥닉렉코케큐젠셀컴콤넷칩론온웨팩랩]\w{0,8}?|"
+    r"전기|산업|공업|고속|통신|식품|기계|금속|전선|조선|생명|화재|약품|철강|전력|개발|기술|광학|항공|유통|전지|중공))"
+    rf"(?:{PARTICLE})?(?!\w)"
+)
+_NO_NAME = re.compile(
+    r"리스크|모멘텀|프리미엄|포트폴리오|스프레드|트렌드|테마|사이클|센터|서비스|비즈니스|프로젝트|코스[피닥]|나스닥|"
+    r"디스카운트|"
+    r"이벤트|뉴스|리포트|펀드|박스|컨센서스|가이던스|[주들세군사체]$|업종|섹터|[하되했됐]"
+)
+_ROLE_BEFORE = re.compile(
+    r"(?:대장주|주도주|선두주|[자모]회사|(?:경쟁|협력|고객|계열|관계|납품|파트너|공급)(?:사|업체))(?:인|는|로는)? $"
+)
+_ROLE_AFTER = re.compile(
+    r"[이가] (?:이끄는|이끈|대장주|주도주|속한)|(?:의|도)? (?:주가|본업)|[이가은는도] (?:함께 |나란히 )?[상하]한가"
+)
+_BESIDE_A_STOCK = re.compile(r"[와과] |, |·| 및 ")
+_OF_A_GROUP = re.compile(
+    r"(?:삼성|현대|두산|한화|롯데|효성|포스코|코오롱|금호|한진|SK|LG|LS|HD|CJ|GS)(?!그룹|계열|[화적인]|"
+    rf"{PARTICLE}(?!\w))"
+    rf"[가-힣]{{2,10}}?(?=(?:{PARTICLE})?(?!\w))"
+)
+_ABROAD = re.compile(
+    r"(?:엔비디아|테슬라|애플|마이크론|인텔|퀄컴|브로드컴|구글|아마존|마이크로소프트|오픈AI|스페이스X|TSMC|ASML|AMD|"
+    r"CATL|BYD|"
+    r"화웨이|샤오미|도요타|보잉|화이자|머크|일라이 ?릴리|노보 ?노디스크|블랙록|골드만삭스|"
+    rf"모건스탠리)(?=(?:{PARTICLE}|향)?(?!\w))"
 )
 # What turns a company-like ending into an industry: 전기전자, 석유화학, 전력반도체.
 _INDUSTRY = re.compile(
@@ -61,6 +91,21 @@ class MarketNames:
         return None
 
 
+def _unlisted_company(passage: Passage, known: Known, at: int) -> str:
+    text = passage.text
+    if (company := _COMPANY.match(text, at)) and not _INDUSTRY.search(company["stem"] or ""):
+        return company[0]
+    # A fund's foreign stock is named in English on its sheet, and in Korean in its prose.
+    if company := _OF_A_GROUP.match(text, at) or (None if known.trades_abroad else _ABROAD.match(text, at)):
+        return company[0]
+    if not (word := _NAME_LIKE.match(text, at)) or _NO_NAME.search(word["name"]):
+        return ""
+    last = passage.mentions[-1] if passage.mentions else None
+    listed = last and last[2] in known.sheet.stocks and _BESIDE_A_STOCK.fullmatch(text, last[1], at)
+    has_role = _ROLE_BEFORE.search(text, max(0, at - 10), at) or _ROLE_AFTER.match(text, word.end("name"))
+    return word["name"] if listed or has_role else ""
+
+
 def unknown_stocks(passage: Passage, known: Known, market: MarketNames) -> Iterator[str]:
     """Also notes each mention of the sheet's own subjects, and blanks the names."""
     text, resume = passage.text, 0
@@ -77,10 +122,7 @@ def unknown_stocks(passage: Passage, known: Known, market: MarketNames) -> Itera
             passage.mentions.append((at, resume, known.subjects[own]))
             passage.blank(at, resume)
             continue
-        company = _COMPANY.match(text, at)
-        if not other and company and not _INDUSTRY.search(company["stem"] or ""):
-            other = company[0]
-        if other:
+        if other := other or _unlisted_company(passage, known, at):
             resume = at + len(other)
             passage.blank(at, resume)
             if squashed(other) not in known.letters:
