@@ -14,9 +14,10 @@ from schemas.rules import RuleSet, load_rules
 from schemas.settings import load_settings
 from tasks.record import published
 from tasks.record.inference import day_means
-from tasks.record.outcomes import Outcomes, results_of, rose
+from tasks.record.outcomes import Outcomes, rose
 from tasks.record.published import Run
 from tasks.record.shapes import HORIZONS_DAYS, SectionName
+from tasks.tracking.grading import results_of
 from warehouse.as_of import History
 from warehouse.panel import Flags, Floats, Indices
 

@@ -4,21 +4,14 @@ from collections.abc import Iterable
 from datetime import date
 
 import numpy as np
-from numpy.typing import NDArray
 
 from schemas.tables.korea import INDICES
 from tasks.scoring.luck import SEED
+from tasks.tracking.grading import results_of
 from warehouse.as_of import View
 from warehouse.panel import Flags, Floats, Indices
 
 RANDOM_BASKETS = 400
-
-
-def results_of(called_excess_pct: Floats, band_pct: float) -> NDArray[np.str_]:
-    # Rounded, so that float noise cannot move an excess off the edge of the band.
-    excess = np.round(called_excess_pct, 9)
-    flat = (excess == 0) | (np.abs(excess) < band_pct)
-    return np.select([np.isnan(excess), flat, excess > 0], ["VOID", "FLAT", "HIT"], "MISS")
 
 
 def rose(excess_pct: Floats, band_pct: float) -> Floats:

@@ -4,17 +4,19 @@ from collections.abc import Mapping
 from math import isfinite, nan
 from statistics import fmean
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from schemas.predictions import Grade, Prediction, Result
 from schemas.rules import RuleSet
 from warehouse.panel import Panel
 
 
-def _result(called_excess_pct: float, band_pct: float) -> Result:
+def results_of(called_excess_pct: ArrayLike, band_pct: float) -> NDArray[np.str_]:
     # Rounded, so that float noise cannot move an excess off the edge of the band.
-    excess = round(called_excess_pct, 9)
-    if excess == 0 or abs(excess) < band_pct:
-        return "FLAT"
-    return "HIT" if excess > 0 else "MISS"
+    excess = np.round(np.asarray(called_excess_pct, np.float64), 9)
+    flat = (excess == 0) | (np.abs(excess) < band_pct)
+    return np.select([np.isnan(excess), flat, excess > 0], ["VOID", "FLAT", "HIT"], "MISS")
 
 
 def grade(prediction: Prediction, panel: Panel, index_open_to_close_pct: Mapping[str, float], rules: RuleSet) -> Grade:
@@ -32,5 +34,6 @@ def grade(prediction: Prediction, panel: Panel, index_open_to_close_pct: Mapping
     if not excesses:
         return Grade(prediction=prediction, result="VOID", excess_pct=None, gap_pct=None)
     excess_pct = fmean(excesses)
-    result = _result(excess_pct if prediction.direction == "up" else -excess_pct, rules.grading.call_band_pct)
+    called_pct = excess_pct if prediction.direction == "up" else -excess_pct
+    result: Result = results_of([called_pct], rules.grading.call_band_pct).tolist()[0]
     return Grade(prediction=prediction, result=result, excess_pct=excess_pct, gap_pct=fmean(gaps))
