@@ -35,6 +35,3 @@ class Costs:
     def received_krw(self, value_krw: float, day: date) -> float:
         """The cash that selling this value brings."""
         return value_krw * (1 - (self.side_pct + sell_tax_pct(day, self.calendar)) / 100)
-
-    def net_return_pct(self, bought_at: float, sold_at: float, sold_on: date) -> float:
-        return (self.received_krw(sold_at, sold_on) / self.paid_krw(bought_at) - 1) * 100

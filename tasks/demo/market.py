@@ -27,8 +27,6 @@ from tasks.ingest.conform import conform
 from warehouse import lake
 
 LAST_DAY = date(2026, 5, 15)
-PLAYED_DAYS = 6
-"""Most stories unfold within this many last days."""
 _STOCKS = range(120, MAX_STOCKS + 1)
 _DAYS = range(80, 5_001)
 

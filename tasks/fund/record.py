@@ -81,11 +81,6 @@ def fund_days(home: Home, fund: str) -> list[FundDay]:
     return [FundDay.model_validate_json(row["record"]) for row in rows]
 
 
-def allocations(home: Home, fund: str) -> dict[date, dict[str, float]]:
-    """Each close's weights, CASH included."""
-    return {day.date: day.weights for day in fund_days(home, fund)}
-
-
 def decisions(home: Home, fund: str, day: date) -> list[Decision]:
     """In the order asked: each agent's inputs, answer and explanation."""
     where = f"fund = {literal(fund)} AND date = {literal(day)}"

@@ -8,11 +8,13 @@ from schemas.rules import RuleSet
 from schemas.settings import CalendarSettings, Keys, LlmSettings
 from schemas.slots import Slot
 from tasks.agents.analyst import Analyst
-from tasks.demo.market import PLAYED_DAYS
 from tasks.desk.desk import Desk, open_market
 from tasks.desk.steps import steps
 from tasks.features.tape import Tape
 from warehouse.as_of import History
+
+PLAYED_DAYS = 6
+"""Most stories unfold within this many last days."""
 
 
 def play(home, market, days, slots):

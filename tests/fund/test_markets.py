@@ -5,7 +5,7 @@ import pytest
 from schemas.tables.funds import PREDICTION_PRICES, PREDICTION_RESULTS
 from tasks.fund.demo import backfill_demo_funds
 from tasks.fund.leaderboard import leaderboard
-from tasks.fund.record import allocations, decisions
+from tasks.fund.record import decisions, fund_days
 from tasks.fund.venues import KoreanStocks
 from tests.fund.helpers import LATER, allocation, backfill, by_model, create, held
 from tests.support.lake import CALENDAR, bar, put
@@ -47,7 +47,7 @@ def test_the_demo_funds_share_a_board_and_a_second_demo_adds_nothing(market_home
     assert [run.trades for run in backfill_demo_funds(market_home, *span)] == [0, 0]
     (board,) = leaderboard(market_home, players=200).boards
     assert [each.name for each in board.baselines] == ["equal weight", "KOSPI", "cash"] and len(board.standings) == 2
-    assert [sum(each.values()) for each in allocations(market_home, "committee").values()] == pytest.approx([1] * 10)
+    assert [sum(day.weights.values()) for day in fund_days(market_home, "committee")] == pytest.approx([1] * 10)
 
 
 @pytest.mark.parametrize(("yes_payout", "value"), [(1.0, 200 + 500), (0.0, 200)])

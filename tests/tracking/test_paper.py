@@ -27,7 +27,8 @@ def test_the_sell_tax_is_that_of_the_year_of_settlement(traded_on, tax_pct):
 
 
 def test_a_flat_round_trip_loses_its_costs():
-    assert Costs(DEFAULT.tracking, CALENDAR).net_return_pct(100, 100, day(0)) == pytest.approx(-0.42951, abs=1e-5)
+    costs = Costs(DEFAULT.tracking, CALENDAR)
+    assert (costs.received_krw(100, day(0)) / costs.paid_krw(100) - 1) * 100 == pytest.approx(-0.42951, abs=1e-5)
 
 
 @pytest.mark.parametrize(
