@@ -16,7 +16,7 @@ from tasks.desk.analysis import analyse_stocks
 from tasks.desk.cards import Card
 from tasks.desk.freezing import Setup
 from tasks.desk.records import call_rows
-from tasks.desk.timing import book_at, check_due
+from tasks.desk.timing import check_due, closed_day_text, cutoff_at
 from tasks.features.market import Market
 from tasks.features.tape import Tape
 from warehouse.batches import batches
@@ -72,11 +72,11 @@ def analyze(setup: Setup, wanted: Sequence[str], slot: Slot, day: date | None) -
     home, calendar = setup.home, setup.calendar
     day = day or _latest_day(setup, slot)
     if not calendar.is_open(day):
-        raise UsageError(f"The market is closed on {day}. The last trading day before it is {calendar.shift(day, -1)}.")
+        raise UsageError(closed_day_text(calendar, day))
     check_due(calendar, slot, day, clock.now())
     notes = [] if setup.settings.offline else _ingest(setup, wanted, slot, day)
     codes, moment, close = _codes(setup, wanted), clock.now(), calendar.price_day(slot, day)
-    cutoff = moment if book_at(calendar, slot, day, moment) == "live" else calendar.cutoff(slot, day)
+    cutoff = cutoff_at(calendar, slot, day, moment)
     view = setup.history().as_of(cutoff, hindsight=day == calendar.latest_due(slot, moment))
     market = Market(view, Tape(view, close, close, setup.user_book.themes, setup.rules), close)
     if unknown := next((code for code in codes if code not in market.names), None):

@@ -1,4 +1,4 @@
-"""The one place where flows read the time."""
+"""The one place where flows and front doors read the time."""
 
 from datetime import UTC, datetime
 

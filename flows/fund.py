@@ -1,13 +1,13 @@
 """The funds' DAG: each fund's sources, then every fund at once, each through its days in order."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from threading import Event
 
 from prefect import flow
 
+from flows.clock import now
 from flows.named import named_task
 from flows.progress import PROGRESS
 from schemas.errors import SihwangError
@@ -20,10 +20,6 @@ from tasks.fund.files import fund_names
 from tasks.fund.running import BehindError, Plan, korean_names, plan, run_fund, sharing_the_line
 
 _STAGE = "Fund days"
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
 
 
 def _ingest(setup: Setup, planned: Plan) -> list[str]:

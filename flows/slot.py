@@ -29,7 +29,7 @@ from tasks.desk.publishing import write_files
 from tasks.desk.records import call_rows, record_of
 from tasks.desk.steps import Step, steps
 from tasks.desk.summary import summarise
-from tasks.desk.timing import book_at, check_due
+from tasks.desk.timing import book_at, check_due, cutoff_at
 from tasks.features.market import Market
 from tasks.features.tape import Tape
 from tasks.report.assembly import assemble
@@ -55,7 +55,7 @@ def one_run_at_a_time(home: Home) -> Iterator[None]:
 def _inputs(request: SlotRequest, setup: Setup, ledger: Ledger, history: History, before: Revision | None) -> RunInputs:
     slot, day, calendar, moment = request.slot, request.day, setup.calendar, clock.now()
     book = book_at(calendar, slot, day, moment)
-    cutoff = moment if book == "live" else calendar.cutoff(slot, day)
+    cutoff = cutoff_at(calendar, slot, day, moment)
     if before:
         frozen = before.inputs
         cutoff = cutoff if frozen.book == "live" else frozen.cutoff

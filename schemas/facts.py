@@ -1,10 +1,11 @@
 """The figures and items that an agent may speak of, and how each is printed."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 UNKNOWN = "미확인"
 EOK = 100_000_000
@@ -65,6 +66,11 @@ def show(value: float | None, measure: Measure) -> str:
     if measure in (Measure.KRW, Measure.NET_KRW):
         return _money(value, "+" if measure is Measure.NET_KRW else "")
     return _FORMATS[measure].format(value + 0.0)
+
+
+def figure(value: float | None, form: str = "+.2f") -> str:
+    """For a cell whose heading gives the unit."""
+    return "-" if value is None else format(value, form)
 
 
 class Fact(NamedTuple):
@@ -145,3 +151,8 @@ def traced(text: str, origin: str) -> str:
 
 def plain(text: str) -> str:
     return TRACE_MARKS.sub("", text)
+
+
+def plain_data(value: object) -> Any:
+    """As JSON data, with every text in it plain."""
+    return json.loads(plain(json.dumps(value, ensure_ascii=False, default=str)))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from textwrap import shorten
 from typing import TYPE_CHECKING
 
+from schemas.facts import figure
 from schemas.funds import Decision, Effort, FundDay, FundRun, FundSettings
-from sihwang.commands.score import figure
 from sihwang.terminal import print_table, say, warn
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """The MCP server: the arena's four tools, and read-only tools over the desk's results."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import date, datetime
@@ -21,20 +20,21 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from schemas.arena import PriceHistory, Submission, WrongKeyError
 from schemas.errors import SihwangError
-from schemas.facts import plain
+from schemas.facts import plain, plain_data
 from schemas.home import Home
 from schemas.settings import load_settings
 from schemas.slots import Slot
+from sihwang.serving import LOOPBACK, in_url
 from tasks.arena import briefing, ledger
 from tasks.arena.market import MAX_BARS, price_history
 from tasks.arena.seasons import find_season
 from tasks.record.summary import track_record
-from warehouse import lookups, readers
+from warehouse import lookups
 from warehouse.as_of import History, View
 
 KEY_HEADER = "X-Sihwang-Key"
 MAX_REQUEST_BYTES = 65_536
-_LOOPBACK_HOSTS = [f"{host}{port}" for host in ("127.0.0.1", "localhost", "[::1]") for port in ("", ":*")]
+_LOOPBACK_HOSTS = [f"{in_url(host)}{port}" for host in LOOPBACK for port in ("", ":*")]
 
 Clock = Callable[[], datetime]
 Tool = Callable[..., Any]
@@ -120,11 +120,6 @@ def _add_arena_tools(server: MCPServer, home: Home, clock: Clock, own_key: str |
         return briefing.own_score(view(), find_season(home, season, clock()), asset, participant)
 
 
-def _unmarked(value: object) -> Any:
-    """As JSON data, without the marks that trace each figure to its source."""
-    return json.loads(plain(json.dumps(value, ensure_ascii=False, default=str)))
-
-
 def _add_desk_tools(server: MCPServer, home: Home, clock: Clock) -> None:
     @_offer(server)
     def list_reports(
@@ -134,10 +129,7 @@ def _add_desk_tools(server: MCPServer, home: Home, clock: Clock) -> None:
 
         데스크의 시황 리포트를 최신순으로 보여줍니다. live가 false이면 사후에 재현한 리포트입니다.
         """
-        columns, newest = "date, slot, status, live, hindsight, analyst", f"date DESC, {lookups.SLOT_ORDER} DESC"
-        return {
-            "reports": _unmarked(readers.query(home, f"SELECT {columns} FROM runs ORDER BY {newest} LIMIT {count}"))
-        }
+        return {"reports": plain_data(lookups.latest_runs(home, count))}
 
     @_offer(server)
     def get_report(date: Day = None, slot: SlotName = None) -> str:
@@ -153,15 +145,7 @@ def _add_desk_tools(server: MCPServer, home: Home, clock: Clock) -> None:
 
         리포트의 GO, WAIT, PASS 판정을 종가, 손절가(sl), 목표가(tp)와 함께 원 단위로 줍니다.
         """
-        run = lookups.find_run(home, date, slot)
-        identity = {name: run[name] for name in ("date", "slot", "revision")}
-        verdicts = readers.query(
-            home,
-            "SELECT * EXCLUDE (date, slot, revision, reasons, conditions) FROM verdicts "
-            f"WHERE {lookups.matching(**identity)} "
-            "ORDER BY list_position(['GO', 'WAIT', 'PASS'], verdict), weighted_score DESC, code",
-        )
-        return dict(_unmarked(identity | {"verdicts": verdicts}))
+        return dict(plain_data(lookups.run_verdicts(home, date, slot)))
 
     @_offer(server)
     def why(
@@ -173,7 +157,7 @@ def _add_desk_tools(server: MCPServer, home: Home, clock: Clock) -> None:
 
         종목이 그 판정을 받은 이유를 줍니다: 발동한 규칙, 네 가지 조건, 다섯 에이전트의 의견.
         """
-        return dict(_unmarked(lookups.why(home, stock, date, slot)))
+        return dict(plain_data(lookups.why(home, stock, date, slot)))
 
     @_offer(server)
     def get_track_record(
@@ -188,7 +172,7 @@ def _add_desk_tools(server: MCPServer, home: Home, clock: Clock) -> None:
         """
         record = track_record(home, clock(), first, last)
         # A row for every day would crowd out the rest of a model's context.
-        return dict(_unmarked(asdict(record, dict_factory=lambda fields: {k: v for k, v in fields if k != "curve"})))
+        return dict(plain_data(asdict(record, dict_factory=lambda fields: {k: v for k, v in fields if k != "curve"})))
 
 
 def build_server(home: Home, clock: Clock, *, key: str | None = None, desk: bool = True) -> MCPServer:

@@ -5,11 +5,13 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import UTC, date, datetime
+from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
 
 import typer
+
+PARTIAL_EXIT = 3
 
 
 def parse_date(text: str) -> date:
@@ -24,10 +26,12 @@ OfflineFlag = Annotated[bool, typer.Option("--offline", help="Contact no data so
 DateOption = Annotated[
     date | None, typer.Option("--date", parser=parse_date, metavar="D", help="A day, as 2026-05-14.")
 ]
-
-
-def now() -> datetime:
-    return datetime.now(UTC)
+FromOption = Annotated[date | None, typer.Option("--from", parser=parse_date, metavar="D", help="The first day.")]
+ToOption = Annotated[date | None, typer.Option("--to", parser=parse_date, metavar="D", help="The last day.")]
+HindsightFlag = Annotated[
+    bool,
+    typer.Option("--hindsight-themes", help="Before the first theme snapshot, use it anyway, and label the result."),
+]
 
 
 def _printable(text: object) -> str:

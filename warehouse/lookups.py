@@ -10,7 +10,8 @@ from schemas.slots import Slot
 from warehouse.readers import query
 from warehouse.views import literal
 
-SLOT_ORDER = "list_position(['morning', 'post-market', 'evening'], slot)"
+SLOT_ORDER = f"list_position([{', '.join(map(literal, Slot))}], slot)"
+_BEST_FIRST = "list_position(['GO', 'WAIT', 'PASS'], verdict), weighted_score DESC, code"
 
 
 class NotFoundError(SihwangError):
@@ -37,6 +38,31 @@ def report_text(home: Home, day: date | None, slot: Slot | None, revision: int |
     return str(find_run(home, day, slot, revision)["report"])
 
 
+def latest_runs(home: Home, count: int) -> list[dict[str, Any]]:
+    columns = "date, slot, status, live, hindsight, analyst"
+    return query(home, f"SELECT {columns} FROM runs ORDER BY date DESC, {SLOT_ORDER} DESC LIMIT {count}")
+
+
+def run_verdicts(home: Home, day: date | None, slot: Slot | None) -> dict[str, Any]:
+    """The latest run that matches: its date, slot and revision, and its `verdicts` without their reasons."""
+    run = find_run(home, day, slot)
+    identity = {name: run[name] for name in ("date", "slot", "revision")}
+    columns = "* EXCLUDE (date, slot, revision, reasons, conditions)"
+    rows = query(home, f"SELECT {columns} FROM verdicts WHERE {matching(**identity)} ORDER BY {_BEST_FIRST}")
+    return identity | {"verdicts": rows}
+
+
+def verdicts_sql(day: date | None, slot: Slot | None, code: str | None, start: date, end: date) -> str:
+    """The current verdicts that match, oldest first, and best first within a run."""
+    where = f"{matching(date=day, slot=slot, code=code)} AND date BETWEEN {literal(start)} AND {literal(end)}"
+    return f"FROM verdicts WHERE {where} ORDER BY date, {SLOT_ORDER}, {_BEST_FIRST}"
+
+
+def bare_code(typed: str) -> str:
+    """Without a broker's prefix or Yahoo's suffix."""
+    return typed.upper().removesuffix(".KS").removesuffix(".KQ").removeprefix("A")
+
+
 def _no_verdict(home: Home, stock: str, where: str) -> NotFoundError:
     judged = query(home, f"SELECT DISTINCT code, name FROM verdicts WHERE {where}")
     hint = suggestion(stock, {text for row in judged for text in row.values()})
@@ -46,7 +72,7 @@ def _no_verdict(home: Home, stock: str, where: str) -> NotFoundError:
 def why(home: Home, code_or_name: str, day: date | None = None, slot: Slot | None = None) -> dict[str, Any]:
     """The stock's latest verdict that matches, with its `reasons`, `conditions` and `agents`, whose prose is traced."""
     stock, where = code_or_name.strip().upper(), matching(date=day, slot=slot)
-    code = stock.removesuffix(".KS").removesuffix(".KQ").removeprefix("A").zfill(6)
+    code = bare_code(stock).zfill(6)
     named = f"(code = {literal(code)} OR upper(name) = {literal(stock)})"
     rows = query(home, f"FROM verdicts WHERE {named} AND {where} ORDER BY date DESC, {SLOT_ORDER} DESC LIMIT 1")
     if not rows:

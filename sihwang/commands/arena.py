@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from flows.clock import now
 from schemas.errors import UsageError
+from schemas.facts import figure
 from schemas.home import Home
-from sihwang.commands.score import FromOption, ToOption, figure, price_session
-from sihwang.terminal import JsonFlag, OfflineFlag, now, print_json, print_table, say, warn
+from sihwang.commands.score import price_session
+from sihwang.terminal import FromOption, JsonFlag, OfflineFlag, ToOption, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from schemas.arena import Leaderboard, Season

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from flows.clock import now
 from schemas.errors import UsageError
 from schemas.home import Home
 from schemas.slots import Slot
-from sihwang.commands.run import PARTIAL_EXIT, HindsightFlag
-from sihwang.terminal import JsonFlag, OfflineFlag, now, parse_date, print_json, say, warn
+from sihwang.terminal import PARTIAL_EXIT, HindsightFlag, JsonFlag, OfflineFlag, parse_date, print_json, say, warn
 
 if TYPE_CHECKING:
     from schemas.requests import BackfillSummary

@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
+from flows.clock import now
 from schemas.errors import UsageError
 from schemas.home import Home
 from sihwang.commands.importing import EncodingOption
-from sihwang.terminal import JsonFlag, now, print_json, print_table, say, warn
+from sihwang.terminal import JsonFlag, print_json, print_table, say, warn
 
 app = typer.Typer()
 holdings = typer.Typer(help="The stocks that you own, kept in holdings.csv.", no_args_is_help=True)

@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
+from flows.clock import now
 from schemas.errors import UsageError
 from schemas.home import Home, read_env_file
 from sihwang.commands.schedule import print_timetable
-from sihwang.terminal import JsonFlag, now, print_json, say
+from sihwang.terminal import JsonFlag, print_json, say
 
 app = typer.Typer()
 

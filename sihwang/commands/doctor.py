@@ -4,8 +4,9 @@ from dataclasses import asdict
 
 import typer
 
+from flows.clock import now
 from schemas.home import Home
-from sihwang.terminal import JsonFlag, OfflineFlag, now, print_json, print_table, say, working
+from sihwang.terminal import JsonFlag, OfflineFlag, print_json, print_table, say, working
 
 app = typer.Typer()
 

@@ -5,11 +5,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from flows.clock import now
 from schemas.errors import UsageError
 from schemas.home import Home
-from sihwang.commands.run import PARTIAL_EXIT
-from sihwang.commands.score import FromOption, ToOption, price_session
-from sihwang.terminal import DateOption, JsonFlag, OfflineFlag, now, parse_date, print_json, say
+from sihwang.commands.score import price_session
+from sihwang.terminal import (
+    PARTIAL_EXIT,
+    DateOption,
+    FromOption,
+    JsonFlag,
+    OfflineFlag,
+    ToOption,
+    parse_date,
+    print_json,
+    say,
+)
 
 if TYPE_CHECKING:
     from schemas.funds import FundRun

@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
+from flows.clock import now
 from schemas.home import Home
-from sihwang.terminal import JsonFlag, now, parse_date, print_json, print_table, warn, working
+from sihwang.terminal import JsonFlag, parse_date, print_json, print_table, warn, working
 
 app = typer.Typer()
 

@@ -5,15 +5,14 @@ from typing import Annotated
 
 import typer
 
-from schemas.errors import UsageError
+from flows.clock import now
 from schemas.home import Home
 from sihwang.commands.arena import KEY_VARIABLE
-from sihwang.terminal import now, warn
+from sihwang.serving import LOOPBACK, check_token, in_url
+from sihwang.terminal import warn
 
 app = typer.Typer()
 TOKEN_VARIABLE = "SIHWANG_MCP_TOKEN"
-LEAST_TOKEN_LENGTH = 16
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 @app.command()
@@ -31,10 +30,8 @@ def mcp(
     over_http = http or host is not None or port is not None
     host, port, token = host or LOOPBACK[0], port or 8765, os.environ.get(TOKEN_VARIABLE, "").strip()
     local = host in LOOPBACK
-    if over_http and (token or not local) and len(token) < LEAST_TOKEN_LENGTH:
-        raise UsageError(
-            f"To serve on {host}, put a secret of {LEAST_TOKEN_LENGTH} or more characters in {TOKEN_VARIABLE}."
-        )
+    if over_http:
+        check_token(host, token, TOKEN_VARIABLE)
 
     import uvicorn
 
@@ -46,5 +43,5 @@ def mcp(
     if not over_http:
         server.run("stdio")
         return
-    warn(f"Serving MCP at http://{f'[{host}]' if ':' in host else host}:{port}/mcp. Stop with Ctrl+C.")
+    warn(f"Serving MCP at http://{in_url(host)}:{port}/mcp. Stop with Ctrl+C.")
     uvicorn.run(http_app(server, local=local, token=token), host=host, port=port, log_level="warning")

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from flows.clock import now
 from schemas.home import Home
-from sihwang.terminal import DateOption, JsonFlag, now, print_json, print_table, say, working
+from sihwang.terminal import DateOption, JsonFlag, print_json, print_table, say, working
 
 if TYPE_CHECKING:
     from tasks.record.proposals import Proposal

@@ -6,19 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from flows.clock import now
 from schemas.home import Home
 from schemas.slots import Slot
-from sihwang.terminal import DateOption, JsonFlag, OfflineFlag, now, print_json, say
+from sihwang.terminal import PARTIAL_EXIT, DateOption, HindsightFlag, JsonFlag, OfflineFlag, print_json, say
 
 if TYPE_CHECKING:
     from schemas.requests import Redo, Summary
 
 app = typer.Typer()
-PARTIAL_EXIT = 3
-HindsightFlag = Annotated[
-    bool,
-    typer.Option("--hindsight-themes", help="Before the first theme snapshot, use it anyway, and label the result."),
-]
 
 
 def _print_summary(summary: "Summary", seconds: float) -> None:
@@ -69,7 +65,7 @@ def _run(
     from schemas.settings import load_settings
     from sihwang.progress_bars import progress_bars
     from sihwang.running import run_request
-    from tasks.desk.timing import book_at, check_due
+    from tasks.desk.timing import book_at, check_due, closed_day_text
 
     home = Home.locate()
     calendar = load_settings(home).calendar.build()
@@ -81,7 +77,7 @@ def _run(
         if as_json:
             print_json({"date": day, "slot": slot, "status": "CLOSED", "report": None, "units": []})
         else:
-            say(f"The market is closed on {day}. The last trading day before it is {calendar.shift(day, -1)}.")
+            say(closed_day_text(calendar, day))
         return
     check_due(calendar, slot, day, now())
     with progress_bars():

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from flows import clock
 from schemas.home import Home
 from sihwang.terminal import JsonFlag, OfflineFlag, print_json, print_table, say
 
@@ -16,19 +17,17 @@ DEFAULT_PORT = 4280
 
 
 def _log(text: str) -> None:
-    from flows.clock import now
     from schemas.calendar import SEOUL
 
     for line in text.splitlines():
-        say(f"{now().astimezone(SEOUL):%Y-%m-%d %H:%M:%S} KST  {line}")
+        say(f"{clock.now().astimezone(SEOUL):%Y-%m-%d %H:%M:%S} KST  {line}")
 
 
 def print_timetable(settings: "Settings", *, as_json: bool = False) -> None:
-    from flows.clock import now
     from flows.schedule_jobs import JOBS
 
     calendar = settings.calendar.build()
-    coming = sorted((job.upcoming(calendar, now()), job.name, job.description) for job in JOBS.values())
+    coming = sorted((job.upcoming(calendar, clock.now()), job.name, job.description) for job in JOBS.values())
     if as_json:
         print_json([{"job": name, "next": moment, "description": text} for moment, name, text in coming])
     else:
@@ -36,13 +35,12 @@ def print_timetable(settings: "Settings", *, as_json: bool = False) -> None:
 
 
 def _once(home: Home, settings: "Settings") -> None:
-    from flows.clock import now
     from flows.schedule_backlog import owed
     from flows.server import prefect_server
     from tasks.notify import send_owed
 
     failed = False
-    if jobs := owed(home, settings.calendar.build(), now()):
+    if jobs := owed(home, settings.calendar.build(), clock.now()):
         with prefect_server(home) as server:
             from flows.schedule import run_job
 
@@ -51,7 +49,7 @@ def _once(home: Home, settings: "Settings") -> None:
                 state = run_job(job.name, home.root, due=due, return_state=True)
                 _log(f"{state.name}: {state.message}")
                 failed |= not state.is_completed()
-    for warning in send_owed(home, settings, now()):
+    for warning in send_owed(home, settings, clock.now()):
         _log(warning)
     raise typer.Exit(int(failed))
 

@@ -1,14 +1,15 @@
 """`sihwang score`."""
 
 from dataclasses import asdict, fields
-from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from flows.clock import now
 from schemas.errors import UsageError
+from schemas.facts import figure
 from schemas.home import Home
-from sihwang.terminal import JsonFlag, OfflineFlag, now, parse_date, print_json, print_table, say, warn
+from sihwang.terminal import FromOption, JsonFlag, OfflineFlag, ToOption, print_json, print_table, say, warn
 
 if TYPE_CHECKING:
     from tasks.record.shapes import Section
@@ -18,13 +19,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 score = typer.Typer()
 app.add_typer(score, name="score")
-
-FromOption = Annotated[date | None, typer.Option("--from", parser=parse_date, metavar="D", help="The first day.")]
-ToOption = Annotated[date | None, typer.Option("--to", parser=parse_date, metavar="D", help="The last day.")]
-
-
-def figure(value: float | None, form: str = "+.2f") -> str:
-    return "-" if value is None else format(value, form)
 
 
 def price_session(offline: bool) -> "Session":

@@ -1,6 +1,5 @@
 """`sihwang analyze` and `sihwang why`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +7,7 @@ import typer
 
 from schemas.home import Home
 from schemas.slots import Slot
-from sihwang.commands.run import PARTIAL_EXIT
-from sihwang.terminal import DateOption, JsonFlag, OfflineFlag, print_json, say, warn, working
+from sihwang.terminal import PARTIAL_EXIT, DateOption, JsonFlag, OfflineFlag, print_json, say, warn, working
 from sihwang.verdict_text import print_verdict
 
 app = typer.Typer()
@@ -61,11 +59,11 @@ def why(
     as_json: JsonFlag = False,
 ) -> None:
     """Why a stock got its verdict, and what would have to change."""
-    from schemas.facts import plain
+    from schemas.facts import plain_data
     from warehouse import lookups
 
     verdict = lookups.why(Home.locate(), stock, day, slot)
-    verdict["agents"] = json.loads(plain(json.dumps(verdict["agents"], ensure_ascii=False)))
+    verdict["agents"] = plain_data(verdict["agents"])
     if as_json:
         print_json(verdict)
     else:

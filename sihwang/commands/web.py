@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
-from schemas.errors import SihwangError, UsageError
+from flows.clock import now
+from schemas.errors import SihwangError
 from schemas.home import Home
-from sihwang.commands.mcp import LEAST_TOKEN_LENGTH, LOOPBACK
-from sihwang.terminal import now, say
+from sihwang.serving import LOOPBACK, check_token, in_url
+from sihwang.terminal import say
 
 app = typer.Typer()
 TOKEN_VARIABLE = "SIHWANG_WEB_TOKEN"
@@ -21,10 +22,7 @@ def web(
 ) -> None:
     """Serve reports, stocks, themes, the track record, funds and runs to a browser."""
     token = token.strip()
-    if (token or host not in LOOPBACK) and len(token) < LEAST_TOKEN_LENGTH:
-        raise UsageError(
-            f"To serve on {host}, give {TOKEN_VARIABLE} or --token a secret of {LEAST_TOKEN_LENGTH} or more characters."
-        )
+    check_token(host, token, f"{TOKEN_VARIABLE} or --token")
 
     import socket
 
@@ -40,5 +38,5 @@ def web(
     with listener:
         # Without this, each small page waits 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        say(f"Open http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/ (stop with Ctrl+C)")
+        say(f"Open http://{in_url(host)}:{listener.getsockname()[1]}/ (stop with Ctrl+C)")
         uvicorn.Server(uvicorn.Config(viewer, log_level="warning", server_header=False)).run([listener])

@@ -24,6 +24,15 @@ def book_at(calendar: Calendar, slot: Slot, day: date, now: datetime) -> BookNam
     return "live" if now < calendar.live_until(slot, day) else "replay"
 
 
+def cutoff_at(calendar: Calendar, slot: Slot, day: date, now: datetime) -> datetime:
+    """A live run knows all that has arrived; a replay, only what was knowable at the slot's fixed time."""
+    return now if book_at(calendar, slot, day, now) == "live" else calendar.cutoff(slot, day)
+
+
+def closed_day_text(calendar: Calendar, day: date) -> str:
+    return f"The market is closed on {day}. The last trading day before it is {calendar.shift(day, -1)}."
+
+
 def check_range(calendar: Calendar, first: date, last: date, slots: Collection[Slot], now: datetime) -> None:
     if first > last:
         raise UsageError(f"The range runs backwards. Give the earlier day first: {last} {first}.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from schemas.agents import DOMAIN_NAMES
+from schemas.facts import figure
 from tasks.record.shapes import MAIN_HORIZON_DAYS, Estimate, HitRate, Language, PaperBook, Section, Standing, Words
 from tasks.scoring.metrics import Metrics
 
@@ -33,10 +34,6 @@ class Table:
     title: str
     headings: list[str]
     rows: list[list[str]]
-
-
-def figure(value: float | None, form: str = "+.2f") -> str:
-    return "-" if value is None else format(value, form)
 
 
 def _span(low: float | None, high: float | None, form: str) -> str:
