@@ -164,7 +164,7 @@ def test_a_funds_agent_may_advise_but_not_against_the_order(decision, refused):
 
 @pytest.mark.parametrize("name", ["development", "second", "third", "phrasings"])
 def test_the_tuning_sets_stay_within_the_goal(name):
-    results = list(judged(Path(__file__).parents[2] / f"benchmarks/gate/{name}.toml", {}))
+    results = list(judged(Path(__file__).parents[2] / f"benchmarks/gate/{name}.toml"))
     true = [bool(failures) for kind, _, failures in results if kind == "true"]
     false = [bool(failures) for kind, _, failures in results if kind in FIGURE_KINDS]
     other = [bool(failures) for kind, _, failures in results if kind not in ("true", *FIGURE_KINDS)]
