@@ -7,7 +7,6 @@ or own modules named `tasks`, `flows` or `schemas`, and leaves them as they were
 import datetime as dt
 import json
 import os
-import pickle
 import subprocess
 import sys
 import warnings
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from pandas import DataFrame
 
 SlotName = Literal["morning", "post-market", "evening"]
@@ -72,14 +72,35 @@ def _day(day: Day | None) -> str | None:
     return f"{day:%Y-%m-%d}" if isinstance(day, dt.date) else day
 
 
+def _computable(column: "pa.ChunkedArray") -> "pa.ChunkedArray | pa.Array":
+    """pandas would keep decimals, which every sum is, and intervals as objects, and let a narrow integer overflow."""
+    import pyarrow as pa
+
+    kind = column.type
+    if pa.types.is_decimal(kind) and kind.scale:
+        # Cast directly, 0.3 becomes 0.30000000000000004.
+        return column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_decimal(kind) or pa.types.is_signed_integer(kind):
+        return column.cast(pa.int64())
+    if pa.types.is_interval(kind):
+        spans = (
+            each and dt.timedelta(30 * each.months + each.days, microseconds=each.nanoseconds // 1000)
+            for each in column.to_pylist()
+        )
+        return pa.array(spans, pa.duration("us"))
+    return column
+
+
 def _frame(home: AnyPath | None, *arguments: str, query: str = "") -> "DataFrame":
     import pandas as pd
+    import pyarrow as pa
 
-    columns, rows = pickle.loads(_call(home, "rows", *arguments, given=query.encode())[0])
-    frame = pd.DataFrame.from_records(rows, columns=list(columns), coerce_float=True)
-    for name, kind in columns.items():
-        if kind == "DATE":
-            frame[name] = pd.to_datetime(frame[name])
+    table = pa.ipc.open_stream(_call(home, "rows", *arguments, given=query.encode())[0]).read_all()
+    table = pa.table(list(map(_computable, table.columns)), table.column_names)
+    frame: DataFrame = table.to_pandas(date_as_object=False)
+    for each in table.schema:
+        if pa.types.is_list(each.type):
+            frame[each.name] = pd.Series(table[each.name].to_pylist(), dtype=object)
     return frame
 
 

@@ -2,7 +2,9 @@
 
 import glob
 import re
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
@@ -10,6 +12,9 @@ from schemas.errors import SihwangError, suggestion
 from schemas.home import Home
 from warehouse import views
 from warehouse.files import check_format
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _ASKS_FOR_CATALOGUE = re.compile(r"\b(show|information_schema|duckdb_\w+|pragma\w*|sqlite_master)\b", re.IGNORECASE)
 
@@ -36,8 +41,9 @@ def _explained(home: Home, error: duckdb.Error) -> QueryError:
     return QueryError(" ".join(str(error).split("\n\n")[0].splitlines()[:2]))
 
 
-def query(home: Home, sql: str, most: int | None = None) -> list[dict[str, Any]]:
-    """Put values into `sql` with `views.literal`."""
+@contextmanager
+def _connection_for(home: Home, sql: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    """It holds the views that `sql` needs, and can reach nothing else."""
     _ensure_views(home)
     with views.interruptible(), views.connect() as connection:
         try:
@@ -52,6 +58,19 @@ def query(home: Home, sql: str, most: int | None = None) -> list[dict[str, Any]]
                 f"SET allowed_directories = [{views.literal(folder)}, {views.literal(glob.escape(folder))}]"
             )
             connection.execute("SET enable_external_access = false; SET lock_configuration = true")
-            return views.as_dicts(connection.execute(sql), most)
+            yield connection
         except duckdb.Error as error:
             raise _explained(home, error) from None
+
+
+def query(home: Home, sql: str, most: int | None = None) -> list[dict[str, Any]]:
+    """Put values into `sql` with `views.literal`."""
+    with _connection_for(home, sql) as connection:
+        return views.as_dicts(connection.execute(sql), most)
+
+
+def query_table(home: Home, sql: str) -> "pa.Table":
+    """The same by columns, for a large result."""
+    with _connection_for(home, sql) as connection:
+        table = connection.sql(sql).to_arrow_table()
+    return table.rename_columns(views.distinct_names(table.column_names))

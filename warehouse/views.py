@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -41,12 +41,17 @@ def interruptible() -> Iterator[None]:
         raise
 
 
-def as_dicts(result: duckdb.DuckDBPyConnection, most: int | None = None) -> list[dict[str, Any]]:
+def distinct_names(headings: Iterable[str]) -> list[str]:
     names: list[str] = []
-    for name, *_ in result.description:
+    for name in headings:
         while name in names:
             name += "_"
         names.append(name)
+    return names
+
+
+def as_dicts(result: duckdb.DuckDBPyConnection, most: int | None = None) -> list[dict[str, Any]]:
+    names = distinct_names(name for name, *_ in result.description)
     return [dict(zip(names, row, strict=True)) for row in (result.fetchmany(most) if most else result.fetchall())]
 
 

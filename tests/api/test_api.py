@@ -58,6 +58,12 @@ def test_sql_keeps_types_leading_zeros_and_korean():
     assert (frame.x.dtype, frame.n.dtype, str(frame.t.dt.tz)) == ("float64", "int64", "Asia/Seoul")
 
 
+def test_sql_gives_sums_intervals_lists_and_repeated_names_as_pandas_computes_with_them():
+    frame = sihwang.sql("SELECT 0.3 x, sum(2) x, INTERVAL 36 HOUR span, ['G1', 'X3'] fired")
+    assert frame.iloc[0].to_dict() == {"x": 0.3, "x_": 2, "span": pd.Timedelta(hours=36), "fired": ["G1", "X3"]}
+    assert [each.kind for each in frame.dtypes] == ["f", "i", "m", "O"]
+
+
 def test_importing_a_file_twice_stores_it_once(market, tmp_path):
     rows = next(rows for table, rows in market.tables.items() if table.name == "cot")
     rows.to_pandas().to_parquet(tmp_path / "cot.parquet")
