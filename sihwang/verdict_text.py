@@ -6,7 +6,7 @@ from typing import Any
 from sihwang.terminal import say
 
 _DOMAINS = ("chart", "flow", "material", "fundamentals", "environment")
-_EFFECTS = {"half": "halves the size", "note": "noted", "NO_VERDICT": "no verdict"}
+_EFFECTS = {"half": "halves a GO's size", "note": "noted", "NO_VERDICT": "no verdict"}
 
 
 def _levels(chart: Mapping[str, Any], shares: int | None) -> str:
@@ -22,7 +22,11 @@ def print_verdict(verdict: Mapping[str, Any]) -> None:
     agents = {each["domain"]: each for each in verdict["agents"]}
     size = f", {verdict['size']} size" if verdict["size"] else ""
     say(f"{verdict['name']} ({verdict['code']}), {verdict['date']} {verdict['slot']}: {verdict['verdict']}{size}")
-    say(f"Close {verdict['close']:,}. Weighted score {verdict['weighted_score']:.2f}. Rules {verdict['rules_hash']}.")
+    say(
+        f"Close {verdict['close']:,}. Score {verdict['weighted_score']:.2f}/10. Rules {verdict['rules_hash']}."
+    )
+    if verdict["verdict"] != "GO":
+        say("The verdict is about buying now. A holding follows its exit rules, in the report's header.")
     if "chart" in agents:
         say(_levels(agents["chart"]["domain_specific"], verdict["shares"]))
     say("\nDomains")
@@ -34,10 +38,13 @@ def print_verdict(verdict: Mapping[str, Any]) -> None:
         else:
             say(f"  {domain}: no data")
     say("\nGO conditions")
+    reasons = {each["rule"]: each for each in verdict["reasons"]}
     for each in verdict["conditions"]:
-        say(f"  {each['rule']} {'met' if each['met'] else 'not met'}: {each['evidence']}")
-    if verdict["reasons"]:
+        remedy = f" -> {reasons[each['rule']]['remedy']}" if each["rule"] in reasons else ""
+        say(f"  {each['rule']} {'met' if each['met'] else 'not met'}: {each['evidence']}{remedy}")
+    conditions = {each["rule"] for each in verdict["conditions"]}
+    if others := [each for each in verdict["reasons"] if each["rule"] not in conditions]:
         say("\nRules that fired, and what would have to change")
-    for each in verdict["reasons"]:
+    for each in others:
         effect = _EFFECTS.get(each["effect"], f"at most {each['effect']}")
         say(f"  {each['rule']} ({effect}): {each['text']} -> {each['remedy']}")

@@ -36,7 +36,7 @@ def _print_calendar(runs: list[dict[str, Any]]) -> None:
     for monday in mondays[-WEEKS_SHOWN:]:
         days = ("".join(_mark(by_key.get((monday + timedelta(n), slot))) for slot in Slot) for n in range(5))
         say(f"{monday}  {'  '.join(days)}")
-    say("Morning, post-market, evening. O live, o replay, P partial, F failed, s stale, . not run.")
+    say("Morning, post-market, evening. O live, o replay, P partial, F failed, s stale, . not run or closed.")
     say(f"{len(runs):,} runs from {runs[0]['date']} to {runs[-1]['date']}.")
 
 
@@ -66,8 +66,8 @@ def _print_run(run: dict[str, Any]) -> None:
         _print_failures(name, agent, f"{rerun} {agent['domain']} --code {agent['code']}")
     if more := run["failed_agents"][AGENTS_SHOWN:]:
         say(f"  And {len(more)} more failed agent answers; --json lists them all.")
-    for gap in run["gaps"] or ():
-        say(f"  Gap: {gap}")
+    if run["gaps"]:
+        say(f"  Gaps: {'; '.join(run['gaps'])}")
 
 
 @app.command()
@@ -75,12 +75,15 @@ def status(day: DateOption = None, as_json: JsonFlag = False) -> None:
     """A calendar of runs, and for one day (by default the latest) each unit, what failed, and how to mend it."""
     from warehouse.status import overview
 
-    found = overview(Home.locate(), day)
+    home = Home.locate()
+    found = overview(home, day)
     if as_json:
         print_json(found)
         return
     if not found["runs"]:
         say(f"No run on {day}." if day else "No runs yet. Try `sihwang demo`, or `sihwang run post-market`.")
+        if not day and (demo := home.root / "demo").is_dir():
+            say(f'The demo has a home of its own: sihwang --home "{demo}" status')
     elif not day:
         _print_calendar(found["runs"])
     for run in found["runs"]:

@@ -15,7 +15,8 @@ THEMES_FRESH_CALENDAR_DAYS = 14
 
 
 def _since(last: date | None) -> str:
-    return f"{last} 이후 없음" if last else "없음"
+    """A bare 공시 없음 would say that nothing was filed."""
+    return f"{last} 이후 없음" if last else "자료 없음"
 
 
 def _behind(market: Market, table: Table, label: str, due: date) -> Iterator[Gap]:
@@ -37,7 +38,7 @@ def _snapshots(market: Market) -> Iterator[Gap]:
         ),
     ):
         if not taken:
-            yield Gap(table=table.name, text=f"{label} 없음")
+            yield Gap(table=table.name, text=f"{label} 자료 없음")
         elif hindsight:
             yield Gap(table=table.name, text=f"{label}: 사후({taken}) 스냅샷 사용")
         elif (market.day - taken).days > fresh_days:

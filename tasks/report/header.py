@@ -10,6 +10,7 @@ from schemas.slots import Slot
 from schemas.verdicts import CALL_NAMES, Call
 from tasks.desk.desk import Desk
 from tasks.desk.health import find_gaps
+from tasks.features.macro import Macro
 from tasks.units.standing import Standing, standing_facts
 
 _COUNTED: tuple[Call, ...] = ("GO", "WAIT", "PASS", "NO_VERDICT")
@@ -35,19 +36,23 @@ class Header:
     partial: list[str]
     standing: Standing
     held: set[str]
+    opens_on: date
+    """The day at whose open a GO is bought."""
+    capital_krw: int
+    macro: Macro
     counts: dict[Call, int]
     blockers: list[str]
     changes: dict[str, list[str]]
-    record: str
+    record: str | None
     gaps: list[Gap]
     hindsight: bool
 
     @property
     def actions(self) -> list[str]:
         """What a reader might act on. A correction is worth sending only when these change."""
-        held = [f"{each.action} {each.code}" for each, _ in self.standing.holdings if each.action != "HOLD"]
+        held = [f"{each.action} {each.code} {each.name}" for each, _ in self.standing.holdings if each.action != "HOLD"]
         bought = [
-            f"GO {card.code} up to {chart.buy_limit} stop {chart.sl:.0f} shares {card.shares}"
+            f"GO {card.code} {card.name} up to {chart.buy_limit} stop {chart.sl:.0f} shares {card.shares}"
             for card in self.standing.gos
             for chart in [card.candidate.chart]
         ]
@@ -77,11 +82,26 @@ def _partial(desk: Desk) -> list[str]:
     ]
 
 
-def _record(desk: Desk) -> str:
+def _record(desk: Desk) -> str | None:
     counts = Counter(desk.inputs.past.live_grades) + Counter(
         each.result for each in desk.grades if each.prediction.live
     )
-    return " · ".join(f"{name} {counts[name]}" for name in ("HIT", "MISS", "FLAT")) if counts else "채점된 예측 없음"
+    return " · ".join(f"{name} {counts[name]}" for name in ("HIT", "MISS", "FLAT")) if counts else None
+
+
+def _changes(desk: Desk, standing: Standing) -> dict[str, list[str]]:
+    """Names by change. A verdict is about buying, so on a stock that is owned it must not read as an order to sell."""
+    owned = {each.code: "모의 보유 중" for each in desk.book.positions}
+    owned |= {each.code: "보유 중" for each in desk.book.holdings}
+    changes: dict[str, list[str]] = {}
+    for change in sorted(standing.verdict_changes, key=lambda each: "GO" not in (each.before, each.after)):
+        before = CALL_NAMES[change.before] if change.before else "신규"
+        note = f" ({owned[change.code]}, 신규 매수 기준)" if change.code in owned and change.after == "PASS" else ""
+        changes.setdefault(f"{before} → {CALL_NAMES[change.after]}", []).append(change.name + note)
+    for event in standing.ended:
+        label = "WAIT 해제(기한 만료)" if event.kind == "wait_expired" else "WAIT 해제(지지선 이탈)"
+        changes.setdefault(label, []).append(event.name)
+    return changes
 
 
 def build_header(desk: Desk) -> Header:
@@ -90,10 +110,6 @@ def build_header(desk: Desk) -> Header:
     blockers = Counter(
         reason.rule for card in cards for reason in card.verdict.blockers if reason.rule in _BLOCKER_NAMES
     )
-    changes: dict[str, list[str]] = {}
-    for change in sorted(standing.verdict_changes, key=lambda each: "GO" not in (each.before, each.after)):
-        before = CALL_NAMES[change.before] if change.before else "신규"
-        changes.setdefault(f"{before} → {CALL_NAMES[change.after]}", []).append(change.name)
     return Header(
         day=desk.day,
         slot=desk.slot,
@@ -101,9 +117,12 @@ def build_header(desk: Desk) -> Header:
         partial=_partial(desk),
         standing=standing,
         held={each.code for each in desk.book.holdings},
+        opens_on=desk.calendar.shift(market.day, 1),
+        capital_krw=desk.inputs.capital_krw,
+        macro=market.macro,
         counts={call: sum(card.verdict.verdict == call for card in cards) for call in _COUNTED},
         blockers=[f"{_BLOCKER_NAMES[rule]} {count}종목" for rule, count in blockers.most_common(4)],
-        changes=changes,
+        changes=_changes(desk, standing),
         record=_record(desk),
         gaps=find_gaps(desk),
         hindsight=hindsight,

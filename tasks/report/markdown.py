@@ -10,13 +10,48 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 import prompts
 from schemas.agents import DOMAIN_NAMES, AgentResult
 from schemas.facts import TRACE, UNKNOWN, Measure, show
-from schemas.tracking import ACTION_NAMES
+from schemas.tracking import ACTION_NAMES, Event
 from schemas.verdicts import CALL_NAMES
 
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _INLINE_MARKUP = re.compile(r"[\\`*|]|<(?! )|~(?=~)|(?<=~)~|&(?=#?\w+;)|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])")
 _BLOCK_MARKUP = re.compile(r"^ *(?=[#>]|[-+=][-+= ])|^ *\d+(?=[.)] )")
 _MAY_NEED_CARE = re.compile(r"[\\`*|<~&\]_\x00-\x1f\x7f-\x9f\u2028\u2029]|" + _BLOCK_MARKUP.pattern)
+
+_KOREAN = {
+    "full": "정상",
+    "half": "절반",
+    "structural": "구조적",
+    "semi_structural": "준구조적",
+    "temporary": "일시적",
+    "yes": "반영됨",
+    "partial": "일부",
+    "no": "아님",
+    "risk_on_growth": "위험 선호·성장",
+    "risk_on_rotation": "위험 선호·순환매",
+    "neutral": "중립",
+    "risk_off": "위험 회피",
+    "none": "없음",
+    "mild": "경미",
+    "severe": "심각",
+}
+_US_SECTORS = {
+    "SMH": "반도체",
+    "XLK": "기술",
+    "XLC": "미디어·통신",
+    "XLY": "경기소비재",
+    "XLP": "필수소비재",
+    "XLE": "에너지",
+    "XLF": "금융",
+    "XLV": "헬스케어",
+    "XBI": "바이오",
+    "XLI": "산업재",
+    "XLB": "소재",
+    "XLU": "유틸리티",
+    "ITA": "방산",
+    "LIT": "리튬·배터리",
+    "URA": "우라늄",
+}
 
 
 def as_text(value: object) -> str:
@@ -28,6 +63,24 @@ def as_text(value: object) -> str:
 
 def korean_date(day: date) -> str:
     return f"{day} ({'월화수목금토일'[day.weekday()]})"
+
+
+def korean(word: str | None) -> str:
+    """A value of the agents' JSON, as a reader says it."""
+    return UNKNOWN if word is None else _KOREAN[word]
+
+
+def us_sector(symbol: str) -> str:
+    """A symbol that the user added has no name."""
+    return f"{_US_SECTORS[symbol]}({symbol})" if symbol in _US_SECTORS else symbol
+
+
+def _trade(event: Event) -> str:
+    """A sale's reason names the price that triggered it, which need not be the price that it got."""
+    figures = [show(event.shares, Measure.SHARES)] if event.kind in ("buy", "sell") else []
+    if event.kind == "sell":
+        figures += [f"체결 {show(event.price, Measure.PRICE)}", f"비용 후 {show(event.return_pct, Measure.CHANGE_PCT)}"]
+    return f"{event.reason} ({', '.join(figures)})" if figures else event.reason
 
 
 def _opinion(result: AgentResult) -> str:
@@ -57,6 +110,9 @@ def _environment() -> Environment:
         "action": ACTION_NAMES.get,
         "domain": DOMAIN_NAMES.get,
         "opinion": _opinion,
+        "korean": korean,
+        "us_sector": us_sector,
+        "trade": _trade,
     }
     environment.tests["citing"] = lambda prose: bool(TRACE.search(prose))
     return environment

@@ -19,6 +19,8 @@ class LateItems:
     shown: list[Arrival]
     """The weightiest, and any filing, result or bad news of a stock in the pool."""
     left_out: int
+    weighty: list[Arrival]
+    """All bad news and every S or A item, shown or not."""
 
 
 class Weighing(Answer):
@@ -30,7 +32,8 @@ def late_items(desk: Desk, since: datetime) -> LateItems:
     shown = arrivals[:SHOWN] + [
         each for each in arrivals[SHOWN:] if each.code in desk.pool and (each.item.bad or each.item.kind != "뉴스")
     ]
-    return LateItems(desk.market.day, shown, len(arrivals) - len(shown))
+    weighty = [each for each in arrivals if each.item.bad or each.item.grade in "SA"]
+    return LateItems(desk.market.day, shown, len(arrivals) - len(shown), weighty)
 
 
 def weighing_jobs(unit: str, items: LateItems) -> dict[str, Job[Weighing]]:
@@ -44,9 +47,14 @@ def weighing_jobs(unit: str, items: LateItems) -> dict[str, Job[Weighing]]:
         add.state("테마", each.theme or "없음")
 
     def by_rule() -> Weighing:
-        bad = [each.name for each in read if each.item.bad]
-        good = [each.name for each in read if not each.item.bad and each.item.grade in "SA"]
-        parts = [f"{label}: {', '.join(names)}." for label, names in (("악재", bad), ("A급 이상", good)) if names]
-        return Weighing(reading=" ".join(parts) or "A급 이상의 재료나 악재는 없다.")
+        parts = []
+        for label, is_bad in (("악재", True), ("A급 이상", False)):
+            found = [each for each in items.weighty if each.item.bad == is_bad]
+            if names := [each.name for each in found if each in read]:
+                parts.append(f"{label}: {', '.join(names)}{' 등' if len(found) > len(names) else ''}.")
+        parts = parts or ["A급 이상의 재료나 악재로 분류된 항목은 없다."]
+        if any(not each.item.published_on for each in items.shown):
+            parts.append("발행일을 모르는 뉴스는 악재인지 가리지 않았다.")
+        return Weighing(reading=" ".join(parts))
 
     return {"items": Job(unit, "units/late_items", sheet, Weighing, by_rule)}

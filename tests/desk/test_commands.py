@@ -140,3 +140,8 @@ def test_the_demo_plays_every_verdict_and_leaves_the_users_home_alone(home, pref
     assert all(played["backfill"]["verdicts"][call] for call in ("GO", "WAIT", "PASS"))
     assert [path.name for path in home.root.iterdir()] == ["demo"]
     assert "no demo made it" in sihwang("demo", "--home", home.root, expect=2).stderr
+
+
+def test_status_in_an_empty_home_points_to_the_demos(home):
+    (home.root / "demo").mkdir(parents=True)
+    assert f'--home "{home.root / "demo"}" status' in sihwang("status").stdout

@@ -1,5 +1,6 @@
 """The known answers and the traps of the real market."""
 
+import re
 from datetime import date
 
 import pyarrow as pa
@@ -144,3 +145,57 @@ def test_only_the_rows_knowable_by_may_14_give_the_same_report(real_home, tmp_pa
             (homes[name].lake / path.parent.name).mkdir(parents=True)
             pq.write_table(kept, homes[name].lake / path.parent.name / path.name)
     assert post_market(homes["all"], MAY[14]).markdown == post_market(homes["knowable"], MAY[14]).markdown
+
+
+def header(edition):
+    return text(edition).partition("\n# ")[0]
+
+
+def test_the_header_tells_of_the_crash_and_of_filings_that_are_unknown_not_absent(may):
+    assert "시장: KOSPI 7,493.18(-6.12%)" in header(may[MAY[15], Slot.POST_MARKET])
+    assert "시장: 전일 KOSPI 7,493.18(-6.12%)" in header(may[MAY[18], Slot.MORNING])
+    assert "공시 자료 없음" in header(may[MAY[15], Slot.POST_MARKET])
+    assert "WAIT 해제(지지선 이탈): 메이슨캐피탈" in header(may[MAY[15], Slot.POST_MARKET])
+
+
+def test_the_header_alone_is_enough_to_follow_a_go_from_entry_to_exit(may):
+    assert "GO는 05-20 시가가" in header(may[MAY[19], Slot.EVENING])
+    assert "GO는 05-20 시가가" in header(may[MAY[20], Slot.MORNING])
+    assert "신세계 (모의 보유 중, 신규 매수 기준)" in header(may[MAY[20], Slot.POST_MARKET])
+    assert "모의 보유 신세계 2주: 수익률 +16.53%, 손절 496,000원" in header(may[MAY[21], Slot.POST_MARKET])
+    assert "MA10 526,550원 하회, 전량 매도 (2주, 체결 528,000원" in header(may[MAY[29], Slot.POST_MARKET])
+
+
+def test_the_morning_does_not_call_yesterdays_move_todays(may):
+    assert "| ret | 전일 |" in text(may[MAY[20], Slot.MORNING])
+    assert "| ret | 오늘 |" in text(may[MAY[20], Slot.POST_MARKET])
+
+
+def test_an_a_grade_item_beyond_the_rows_shown_still_grounds_a_signal(may):
+    edition = may[MAY[18], Slot.MORNING]
+    assert "신세계" not in [each.name for each in edition.desk.written["mo3"].facts.shown]
+    assert "신세계 A급 재료" in text(edition)
+    assert "삼성중공업, 삼성생명 등." in text(edition)
+
+
+def test_beating_a_falling_index_is_not_called_a_surge(may):
+    narrative = may[MAY[15], Slot.POST_MARKET].desk.written["1"]
+    assert any(each.theme.return_pct < 0 for each in narrative.facts.missed)
+    assert "급등" not in narrative.markdown
+    assert "### MISS-7: 호텔/리조트\n\n테마 평균 -2.84%" in text(may[MAY[15], Slot.POST_MARKET])
+
+
+def test_a_limit_up_that_leads_a_group_has_one_theme(may):
+    report = text(may[MAY[14], Slot.POST_MARKET])
+    assert "| TPC로보틱스 (스마트팩토리(스마트공장)) |" in report
+    assert "TPC로보틱스 (048770) — [G] 스마트팩토리(스마트공장)" in report
+
+
+def test_the_board_does_not_wait_for_a_stock_that_it_drops(may):
+    board = may[MAY[12], Slot.POST_MARKET].desk.written["8"].facts
+    assert "남선알미늄" in [each.card.name for each in board.dropped if each.card.call == "WAIT"]
+    assert "남선알미늄" not in [card.name for card in board.conditional]
+
+
+def test_a_stock_in_a_rising_and_a_falling_signal_is_named(may):
+    assert re.search(r"함께 든 종목.*: 대한전선\n", text(may[MAY[13], Slot.MORNING]))

@@ -1,6 +1,8 @@
 """What the units say, and that their criteria can fail."""
 
+import re
 from dataclasses import replace
+from typing import get_args
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,15 +11,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from schemas.agents import Conflict, PricedIn, Regime, StructuralGrade
 from schemas.errors import MissingBarsError, UsageError
 from schemas.facts import plain
 from schemas.home import Home
 from schemas.slots import Slot
 from schemas.tables import korea
 from schemas.tracking import VerdictChange
-from schemas.verdicts import RANK
+from schemas.user_book import US_TO_KOREA
+from schemas.verdicts import RANK, Size
 from tasks.demo.home import furnish
-from tasks.report.markdown import as_text
+from tasks.report.markdown import as_text, korean, us_sector
 from tasks.units.slots import UNITS, dependants
 from tasks.units.unit import Draft
 from tests.support.desk import play, post_market, text
@@ -170,3 +174,23 @@ def test_outside_text_stays_text_in_a_paragraph_a_list_and_a_table(outside):
 def test_a_rerun_reaches_only_what_depends_on_the_unit():
     assert dependants(Slot.POST_MARKET, {"7"}) == {"8", "9"}
     assert dependants(Slot.POST_MARKET, {"flow"}) == {"synthesis", "3", "5", "6", "7", "8", "9"}
+
+
+def test_a_holding_that_is_kept_shows_how_far_its_stop_is(editions):
+    kept = [
+        (each, text(edition).partition("\n# ")[0])
+        for edition in editions.values()
+        for each in edition.desk.book.holdings
+        if each.action == "HOLD" and each.stop
+    ]
+    assert kept
+    for each, header in kept:
+        assert f"손절 {each.stop:,.0f}원까지 {100 * (each.stop / each.close - 1):+.2f}%" in header
+
+
+def test_json_words_and_sector_symbols_reach_the_reader_in_korean(editions):
+    words = [word for kind in (Size, StructuralGrade, PricedIn, Regime, Conflict) for word in get_args(kind)]
+    assert all(re.match("[가-힣]", name) for name in [*map(korean, words), *map(us_sector, US_TO_KOREA)])
+    assert us_sector("ARKK") == "ARKK"
+    for edition in editions.values():
+        assert not re.search(r"\b(half|full|temporary|semi_structural)\b", text(edition))

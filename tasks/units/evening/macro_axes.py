@@ -7,6 +7,7 @@ from schemas.facts import Sheet
 from tasks.agents.job import Answer, Job, Prose
 from tasks.agents.sheets import add_macro
 from tasks.features.macro import Macro
+from tasks.report.markdown import korean
 from tasks.units.unit import Draft, Unit
 
 
@@ -42,7 +43,7 @@ def dates_all_four_axes(draft: Draft[Backdrop]) -> bool:
 
 
 def states_regime_and_conflict(draft: Draft[Backdrop]) -> bool:
-    return draft.has(draft.facts.macro.regime or "미확인", draft.facts.macro.conflict or "미확인")
+    return draft.has(korean(draft.facts.macro.regime), korean(draft.facts.macro.conflict))
 
 
 MACRO_AXES = Unit(

@@ -52,7 +52,7 @@ def scenario_facts(desk: Desk) -> Scenarios:
             market,
             each,
             "down",
-            ["COOLING", "거래대금 비중 감소"],
+            ["생명주기 COOLING", "거래대금 비중 감소"],
             "대표 종목이 시가를 회복하지 못할 때",
             "연결된 미국 섹터 급등, 대표 종목 A급 재료",
         )

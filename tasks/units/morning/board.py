@@ -29,9 +29,11 @@ def board_facts(desk: Desk) -> Board:
     avoid = {each.name: each.item.text for each in items.shown if each.item.bad} | {
         each.name: each.reason for each in lowered
     }
-    watch = {card.name: f"{card.call}: {card.verdict.summary}" for card in standing.gos[FIRST_PICKS:] + nearest}
+    watch = {card.name: f"{card.call}, {card.verdict.summary}" for card in standing.gos[FIRST_PICKS:] + nearest}
     for each in signals:
-        (watch if each.direction == "up" else avoid)[f"{each.theme} 테마"] = f"시그널 {each.id}"
+        (watch if each.direction == "up" else avoid)[f"{each.theme} 테마"] = (
+            f"{'상승' if each.direction == 'up' else '하락'} 시그널 {each.id}"
+        )
     return Board(
         standing.gos[:FIRST_PICKS], [pair for pair in watch.items() if pair[0] not in avoid], list(avoid.items())
     )

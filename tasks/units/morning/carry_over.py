@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from schemas.facts import show
 from schemas.predictions import Prediction
 from tasks.desk.desk import Desk
+from tasks.report.markdown import us_sector
 from tasks.units.late_items import LateItems
 from tasks.units.morning.transfers import Transfers
 from tasks.units.unit import Draft, Unit
@@ -20,10 +21,9 @@ def _cancelled_by(call: Prediction, transfers: Transfers, items: LateItems) -> s
     rising = call.direction == "up"
     for each in transfers.fired:
         if each.move and call.theme in each.themes and ((each.move.change or 0) > 0) != rising:
-            return f"{each.symbol} {show(each.move.change, each.move.measure)}"
-    for arrival in items.shown:
-        against = arrival.item.bad if rising else not arrival.item.bad and arrival.item.grade in "SA"
-        if against and arrival.code in call.codes:
+            return f"미국 {us_sector(each.symbol)} {show(each.move.change, each.move.measure)}"
+    for arrival in items.weighty:
+        if arrival.item.bad == rising and arrival.code in call.codes:
             return f"{arrival.name}: {arrival.item.text}"
     return None
 

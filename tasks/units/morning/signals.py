@@ -7,6 +7,7 @@ from datetime import date
 from schemas.facts import show
 from schemas.predictions import Prediction
 from tasks.desk.desk import Desk
+from tasks.report.markdown import us_sector
 from tasks.units import calls
 from tasks.units.calls import Direction, Proposal
 from tasks.units.late_items import LateItems
@@ -33,11 +34,14 @@ def _grounds(desk: Desk) -> Iterator[tuple[str, Direction, str]]:
     for each in transfers.fired:
         if each.move and each.themes:
             direction: Direction = "up" if (each.move.change or 0) > 0 else "down"
-            yield each.themes[0], direction, f"{each.symbol} {show(each.move.change, each.move.measure)}"
-    for arrival in items.shown:
+            yield (
+                each.themes[0],
+                direction,
+                f"미국 {us_sector(each.symbol)} {show(each.move.change, each.move.measure)}",
+            )
+    for arrival in items.weighty:
         # One company's news moves a call on a theme only if the call is graded by that company.
-        weighty = arrival.item.bad or arrival.item.grade in "SA"
-        if weighty and arrival.theme and arrival.code in desk.market.representatives(arrival.theme):
+        if arrival.theme and arrival.code in desk.market.representatives(arrival.theme):
             label = "악재" if arrival.item.bad else f"{arrival.item.grade}급 재료"
             yield arrival.theme, "down" if arrival.item.bad else "up", f"{arrival.name} {label}"
     for scenario in scenarios:

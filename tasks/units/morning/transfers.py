@@ -9,6 +9,7 @@ from tasks.agents.sheets import add_themes
 from tasks.desk.desk import Desk
 from tasks.features.overnight import Transfer, read_transfers
 from tasks.features.themes import Theme
+from tasks.report.markdown import us_sector
 from tasks.units.unit import Draft, Unit
 
 READ = 4
@@ -54,7 +55,7 @@ def transfer_jobs(facts: Transfers) -> dict[str, Job[Carried]]:
         add = sheet.about("", "global_prices", move.day)
         add.fact(f"s{number}", f"{each.symbol} 등락", move.change, move.measure)
         add.state(f"{each.symbol} 연결 테마", theme.name)
-        lines.append(f"{each.symbol} {{s{number}}} → {theme.name}(등급 {theme.grade or '없음'})")
+        lines.append(f"{us_sector(each.symbol)} {{s{number}}} → {theme.name}, 등급 {theme.grade or '없음'}")
     return {"fired": Job("mo2", "units/transfers", sheet, Carried, lambda: Carried(reading=f"{'; '.join(lines)}."))}
 
 

@@ -11,6 +11,7 @@ from tasks.desk.cards import Card
 from tasks.desk.desk import Desk
 from tasks.features.macro import Macro
 from tasks.features.themes import Theme
+from tasks.report.markdown import korean
 from tasks.units.post_market.entry_board import Board
 from tasks.units.post_market.limit_ups import LimitUps
 from tasks.units.post_market.themes import Landscape
@@ -94,9 +95,9 @@ def handover_jobs(facts: Handover) -> dict[str, Job[Conclusions]]:
         market = "".join(text for name, text in figures if name in sheet.facts)
         fading, rising = listed(facts.fading, "accel"), listed(facts.rising, "accel")
         return Conclusions(
-            market=f"{market}매크로 국면 {facts.macro.regime or '미확인'}.",
+            market=f"{market}매크로 국면 {korean(facts.macro.regime)}.",
             themes=f"주도 그룹의 오늘 등락은 {listed(facts.leading, 'r1')}." if facts.leading else "주도 그룹이 없다.",
-            rotation=f"거래대금이 식는 곳은 {fading}, 붙는 곳은 {rising}.",
+            rotation=f"거래대금 가속으로 보면 식는 테마는 {fading}, 붙는 강세 테마는 {rising}.",
         )
 
     return {"conclusions": Job("9", "units/carry_forward", sheet, Conclusions, by_rule)}

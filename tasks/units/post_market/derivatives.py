@@ -39,7 +39,7 @@ def _flows_by_rule(found: Derivatives) -> str:
     if not futures or not cash:
         return "당일 선물 또는 현물 수급이 없어 둘을 견줄 수 없다."
     if futures.foreign * cash.foreign > 0:
-        reading = f"같은 방향이어서 {'매수' if cash.foreign > 0 else '매도'} 의사가 분명하다"
+        reading = f"선물과 현물을 함께 {'샀다' if cash.foreign > 0 else '팔았다'}"
     else:
         reading = "방향이 엇갈려 한쪽만으로 읽기 어렵다"
     week = "" if found.foreign_futures_5d is None else " 선물 5일 누적은 {futures_5d}."

@@ -25,12 +25,14 @@ def board_facts(desk: Desk) -> Board:
     standing: Standing = desk.written["6"].facts
     cooling: Cooling = desk.written["7"].facts
     waits = [each.card for each in standing.waiting if each.card and each.card.call == "WAIT"]
+    dropped = cooling.by_standing["추적 중단"]
+    conditional = [card for card in waits if all(card is not each.card for each in dropped)][:CONDITIONAL_SHOWN]
     return Board(
         gos=standing.gos,
-        conditional=waits[:CONDITIONAL_SHOWN],
-        other_waits=len(waits[CONDITIONAL_SHOWN:]),
+        conditional=conditional,
+        other_waits=len(waits) - len(conditional),
         reentries=cooling.by_standing["재진입 후보"],
-        dropped=cooling.by_standing["추적 중단"],
+        dropped=dropped,
     )
 
 

@@ -90,12 +90,18 @@ def _why_job(group: Group, day: date) -> Job[Why]:
         add.fact("value", "20일 평균 대비 테마 거래대금", group.theme.value_ratio, Measure.TIMES)
     for number, each in enumerate(group.stocks, 1):
         stock = each.card.stock
-        sheet.about(stock.code, "themes", day).state("테마", each.limit_up.theme or "없음")
+        sheet.about(stock.code, "themes", day).state("테마", each.card.theme or "없음")
         if stock.catalysts:
             sheet.items[f"n{number}"] = item_of(stock.catalysts[0].item, stock.code)
 
     def by_rule() -> Why:
-        found = "종목별 재료는 표와 같다." if sheet.items else "공시나 뉴스 자료가 없어 원인은 미확인."
+        covered = [each.card.name for each in group.stocks if each.card.stock.catalysts]
+        rest = " 나머지는 원인 미확인." if len(covered) < len(group.stocks) else ""
+        found = (
+            f"공시나 뉴스가 있는 종목은 {', '.join(covered)}.{rest}"
+            if covered
+            else "공시나 뉴스를 찾지 못해 원인은 미확인."
+        )
         if not group.theme:
             return Why(why=f"서로 묶이는 테마가 없다. {found}")
         value = ", 거래대금은 평소의 {value}" if "value" in sheet.facts else ""

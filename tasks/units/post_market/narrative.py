@@ -106,14 +106,14 @@ def _narrative_job(day: Day) -> Job[Narrative]:
 
     def by_rule() -> Narrative:
         top = day.strongest[0] if day.strongest and day.strongest[0].return_pct > 0 else None
-        lead = f", {top.name} {{{prefixes[top.name]}r1}}" if top else ""
+        lead = f", 강세 테마 {top.name} {{{prefixes[top.name]}r1}}" if top else ""
         hits, misses = (
             [each.prediction.theme for each in day.grades if each.result == name] for name in ("HIT", "MISS")
         )
         return Narrative(
             summary=f"상승 {{advancing}} 대 하락 {{declining}}{lead}",
-            did_well=f"{', '.join(hits)} 시그널이 시가 이후에도 방향을 맞혔다." if hits else None,
-            carry_over=f"빗나간 {', '.join(misses)} 시그널이 시가에 이미 반영됐는지 점검." if misses else None,
+            did_well=f"시가 이후 지수 대비 방향이 맞은 시그널은 {', '.join(hits)}." if hits else None,
+            carry_over=f"근거가 아직 유효한지 다시 볼 시그널은 {', '.join(misses)}." if misses else None,
         )
 
     return Job("1", "units/narrative", sheet, Narrative, by_rule)
@@ -127,8 +127,8 @@ def _lesson_job(missed: Missed, day: date) -> Job[Lesson]:
     add.fact("value", "20일 평균 대비 거래대금", theme.value_ratio, Measure.TIMES)
     add.state("전일 등급", theme.previous_grade or "없음")
     known = theme.previous_grade in ("LEADING", "STRONG")
-    lesson = f"전일 이미 {theme.previous_grade} 등급이었다" if known else "전일 등급으로는 보이지 않던 급등이다"
-    answer = Lesson(cause="거래대금이 평소의 {value}로 늘며 지수를 {excess} 앞섰다.", lesson=f"{lesson}.")
+    lesson = f"전일 이미 {theme.previous_grade} 등급이었다." if known else "전일 등급으로는 알 수 없었다."
+    answer = Lesson(cause="테마 평균 {r1}, 지수 대비 {excess}, 거래대금은 평소의 {value}.", lesson=lesson)
     return Job("1", "units/lesson", sheet, Lesson, lambda: answer)
 
 

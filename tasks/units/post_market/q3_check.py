@@ -31,7 +31,8 @@ def check_jobs(facts: Check) -> dict[str, Job[WhyWrong]]:
     misses = [each for each in facts.grades if each.result == "MISS"]
     if not misses:
         return {}
-    sheet, causes = Sheet(), []
+    sheet = Sheet()
+    causes: dict[str, list[str]] = {}
     add_indices(sheet, facts.macro)
     for each in misses:
         call, name = each.prediction, each.prediction.id.lower()
@@ -40,10 +41,11 @@ def check_jobs(facts: Check) -> dict[str, Job[WhyWrong]]:
         add.fact("gap", "시가 갭", each.gap_pct, Measure.CHANGE_PCT)
         add.fact("excess", "시가 이후 초과수익", each.excess_pct, Measure.CHANGE_POINTS_PCT)
         gapped = ((each.gap_pct or 0) > 0) == (call.direction == "up") and bool(each.gap_pct)
-        causes.append(
-            f"{call.theme}: 시가 갭 {{{name}_gap}}{'에 먼저 반영된 뒤 되돌림' if gapped else '부터 예측과 어긋남'}"
-        )
-    return {"misses": Job("7.5", "units/q3_check", sheet, WhyWrong, lambda: WhyWrong(why="; ".join(causes)))}
+        # The grade is against the index, so a miss does not mean that the price turned back.
+        cause = "시가 갭은 맞았으나 그 뒤 지수 대비로 어긋난 곳" if gapped else "시가 갭부터 맞지 않은 곳"
+        causes.setdefault(cause, []).append(call.theme)
+    why = " ".join(f"{cause}은 {', '.join(themes)}." for cause, themes in causes.items())
+    return {"misses": Job("7.5", "units/q3_check", sheet, WhyWrong, lambda: WhyWrong(why=why))}
 
 
 def grades_every_call_or_skips(draft: Draft[Check]) -> bool:
