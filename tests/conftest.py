@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from schemas.home import Home
 
-pytest_plugins = ["tests.support.market", "tests.support.prefect"]
+pytest_plugins = ["tests.support.command", "tests.support.market", "tests.support.prefect", "tests.support.receiver"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -1,6 +1,5 @@
 import pytest
 
-from tests.support.lake import sihwang  # noqa: F401
 from tests.support.model_server import ModelServer
 from tests.support.providers import loopback_only  # noqa: F401
 

@@ -3,13 +3,6 @@ import json
 import pytest
 
 from tasks.desk.freezing import Setup
-from tests.support.receiver import receiving
-
-
-@pytest.fixture
-def receiver():
-    with receiving() as server:
-        yield server
 
 
 @pytest.fixture

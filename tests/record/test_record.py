@@ -8,7 +8,6 @@ from mcp import Client
 from schemas.calendar import in_seoul
 from schemas.slots import Slot
 from sihwang.mcp_server import build_server
-from tests.support.lake import sihwang  # noqa: F401
 from tests.support.record import DAYS, GO, NOW, PASS, WAIT, Ledger, counts, hits, store_market
 
 
@@ -131,7 +130,7 @@ def test_passing_on_everything_in_a_falling_market_is_no_skill(home, ledger):
     assert live.conclusion.english.startswith("No evidence of skill")
 
 
-def test_score_says_when_there_is_nothing_or_too_little(home, ledger, sihwang):  # noqa: F811
+def test_score_says_when_there_is_nothing_or_too_little(home, ledger, sihwang):
     assert "Nothing yet" in sihwang("score")[1]
     ledger.run(0, {0: GO})
     ledger.store()

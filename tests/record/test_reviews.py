@@ -15,7 +15,7 @@ from tasks.record.evidence import gather
 from tasks.record.proposals import approve, propose
 from tasks.record.reviews import review
 from tasks.record.tuning import candidates, movable_stock_days, ranks_under, try_rule_sets, winner
-from tests.support.lake import CALENDAR, sihwang  # noqa: F401
+from tests.support.lake import CALENDAR
 from tests.support.prefect import prefect_url, running_prefect  # noqa: F401
 from tests.support.record import DAYS, GO, NOW, PASS, WAIT, Ledger, store_market
 
@@ -66,7 +66,7 @@ def test_default_period_is_the_last_finished_one_or_else_the_first(home, period,
     assert review(home, period, in_seoul(DAYS[today], 21)).first == expected
 
 
-def test_review_refuses_an_empty_home_the_future_and_days_before_any_run(home, sihwang):  # noqa: F811
+def test_review_refuses_an_empty_home_the_future_and_days_before_any_run(home, sihwang):
     assert "no run to review" in sihwang("review", "weekly")[2]
     fill(home, 0, days=3)
     assert sihwang("review", "weekly", "--date", "9999-12-31")[0] == 2
@@ -74,7 +74,7 @@ def test_review_refuses_an_empty_home_the_future_and_days_before_any_run(home, s
     assert "proposed none" in sihwang("review", "approve", "../strict")[2]
 
 
-def test_proposal_changes_nothing_until_it_is_approved(weak_gos_lose, home, sihwang):  # noqa: F811
+def test_proposal_changes_nothing_until_it_is_approved(weak_gos_lose, home, sihwang):
     shutil.copytree(weak_gos_lose.root, home.root)
     found = json.loads(sihwang("review", "monthly", "--json")[1])
     name, (trial,) = found["proposal"]["name"], found["trials"]
@@ -153,7 +153,7 @@ def test_approval_keeps_comments_other_settings_and_the_old_rule_set(home, own):
     assert (rules.synthesis, rules.tracking.risk_pct) == (proposal.after, 0.3)
 
 
-def test_approval_adds_the_setting_above_the_sections_of_a_fresh_file(home, sihwang):  # noqa: F811
+def test_approval_adds_the_setting_above_the_sections_of_a_fresh_file(home, sihwang):
     sihwang("init")
     before = home.settings_file.read_text(encoding="utf-8").splitlines()
     name = approve(home, proposed(home, DEFAULT).name).name

@@ -12,13 +12,6 @@ from flows.clock import now
 from schemas.calendar import Calendar
 from tasks.demo.market import LAST_DAY
 from tasks.sources.services import SERVICES
-from tests.support.receiver import receiving
-
-
-@pytest.fixture
-def receiver():
-    with receiving() as server:
-        yield server
 
 
 @pytest.fixture

@@ -1,10 +1,8 @@
-"""Small invented batches, put straight into the lake, and the command line run in this process."""
+"""Small invented batches, put straight into the lake."""
 
-import sys
 from datetime import date
 
 import pyarrow as pa
-import pytest
 
 from schemas.calendar import Calendar, in_seoul
 from schemas.tables.korea import BARS
@@ -27,17 +25,3 @@ def put(home, rows, table=BARS, at=LATER):
     typed = conform(table, pa.Table.from_pylist(rows))
     stored = lake.append(home, table, typed, source="test", fetched_at=at, calendar=CALENDAR)
     return stored.new, stored.corrected, stored.unchanged
-
-
-@pytest.fixture
-def sihwang(monkeypatch, capsys):
-    """Runs a command, and returns its exit code, stdout and stderr."""
-    from sihwang.cli import main
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["sihwang", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run

@@ -6,6 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread
 from typing import NamedTuple
 
+import pytest
+
 
 class Request(NamedTuple):
     path: str
@@ -47,3 +49,9 @@ def receiving():
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def receiver():
+    with receiving() as server:
+        yield server

@@ -10,11 +10,10 @@ from schemas.slots import Slot
 from tasks.desk.backfilling import stretches, survey_stretch, turns_between
 from tasks.desk.freezing import Setup
 from tests.support.desk import LONG_AFTER, play
-from tests.support.lake import sihwang  # noqa: F401
 from tests.survival.mishaps import copy_of, differences, state
 
 
-def test_a_dask_cluster_gives_the_same_backfill(small_home, small_market, prefect_url, sihwang, tmp_path):  # noqa: F811
+def test_a_dask_cluster_gives_the_same_backfill(small_home, small_market, prefect_url, sihwang, tmp_path):
     pytest.importorskip("distributed")
     from distributed import Client, LocalCluster
 

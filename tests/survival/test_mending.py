@@ -11,7 +11,6 @@ from schemas.requests import SlotRequest
 from schemas.slots import Slot
 from schemas.tables.korea import BARS, STOCK_FLOWS, THEMES
 from tests.support.desk import play
-from tests.support.lake import sihwang  # noqa: F401
 from tests.survival.futures import CALENDAR, put
 from tests.survival.mishaps import copy_of
 from warehouse import readers, status
@@ -25,7 +24,7 @@ def days(small_market):
 
 
 @pytest.fixture
-def command(sihwang, prefect_url):  # noqa: F811
+def command(sihwang, prefect_url):
     def give(line, expect=0):
         code, _, errors = sihwang(*line.removeprefix("sihwang ").split(), "--offline")
         assert code == expect, errors

@@ -1,3 +1,0 @@
-from tests.support.lake import sihwang
-
-__all__ = ["sihwang"]
