@@ -22,9 +22,7 @@ def print_verdict(verdict: Mapping[str, Any]) -> None:
     agents = {each["domain"]: each for each in verdict["agents"]}
     size = f", {verdict['size']} size" if verdict["size"] else ""
     say(f"{verdict['name']} ({verdict['code']}), {verdict['date']} {verdict['slot']}: {verdict['verdict']}{size}")
-    say(
-        f"Close {verdict['close']:,}. Score {verdict['weighted_score']:.2f}/10. Rules {verdict['rules_hash']}."
-    )
+    say(f"Close {verdict['close']:,}. Score {verdict['weighted_score']:.2f}/10. Rules {verdict['rules_hash']}.")
     if verdict["verdict"] != "GO":
         say("The verdict is about buying now. A holding follows its exit rules, in the report's header.")
     if "chart" in agents:

@@ -2,7 +2,7 @@
 
 import time
 from datetime import date
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -41,20 +41,19 @@ def _print_summary(summary: "Summary", seconds: float) -> None:
         say(f"To mend: sihwang rerun {summary.slot} --date {summary.date} --failed")
 
 
-def _told_of_live_run(home: Home, slot: Slot, day: date, as_json: bool) -> bool:
-    """A timer that fires on a closed day must not put a replay over the last live report."""
+def _stored_run(home: Home, slot: Slot, day: date) -> dict[str, Any] | None:
     from warehouse.status import overview
 
-    run = next((each for each in overview(home, day)["runs"] if each["slot"] == slot and each["live"]), None)
-    if run and as_json:
+    return next((each for each in overview(home, day)["runs"] if each["slot"] == slot), None)
+
+
+def _print_untouched(home: Home, run: dict[str, Any], why: str, as_json: bool) -> None:
+    report = home.report(run["date"], Slot(run["slot"]))
+    if as_json:
         units = [{name: unit[name] for name in ("id", "status", "attempts")} for unit in run["units"]]
-        print_json(
-            {"date": day, "slot": slot, "status": run["status"], "report": home.report(day, slot), "units": units}
-        )
-    elif run:
-        say(f"Nothing new is due: {day} {slot} was published live. Report: {home.report(day, slot)}")
-        say(f"To replay it, add --date {day}.")
-    return run is not None
+        print_json({name: run[name] for name in ("date", "slot", "status")} | {"report": report, "units": units})
+    else:
+        say(f"{why}\nReport: {report}")
 
 
 def _run(
@@ -71,8 +70,16 @@ def _run(
     calendar = load_settings(home).calendar.build()
     if not day:
         day = calendar.latest_due(slot, now())
-        if not redo and book_at(calendar, slot, day, now()) == "replay" and _told_of_live_run(home, slot, day, as_json):
+        # A timer that fires on a closed day must not put a replay over the last live report.
+        is_late = not redo and book_at(calendar, slot, day, now()) == "replay"
+        if is_late and (stored := _stored_run(home, slot, day)) and stored["live"]:
+            why = f"Nothing new is due: {day} {slot} was published live. To replay it, add --date {day}."
+            _print_untouched(home, stored, why, as_json)
             return
+    only_failed = redo and redo.failed and not redo.refresh
+    if only_failed and (stored := _stored_run(home, slot, day)) and stored["status"] == "OK" and not stored["error"]:
+        _print_untouched(home, stored, f"Nothing failed in {day} {slot}, so nothing was run.", as_json)
+        return
     if not calendar.is_open(day):
         if as_json:
             print_json({"date": day, "slot": slot, "status": "CLOSED", "report": None, "units": []})

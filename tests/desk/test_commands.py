@@ -145,3 +145,11 @@ def test_the_demo_plays_every_verdict_and_leaves_the_users_home_alone(home, pref
 def test_status_in_an_empty_home_points_to_the_demos(home):
     (home.root / "demo").mkdir(parents=True)
     assert f'--home "{home.root / "demo"}" status' in sihwang("status").stdout
+
+
+def test_rerunning_what_failed_when_nothing_did_adds_no_revision(market_home, market):
+    day = market.days[-1]
+    play(market_home, day, slots=[Slot.POST_MARKET])
+    assert "Nothing failed" in sihwang("rerun", "post-market", "--date", day, "--failed").stdout
+    assert sihwang("rerun", "post-market", "--date", day, "--failed", "--json")["status"] == "OK"
+    assert readers.query(market_home, "SELECT revision FROM all_runs") == [{"revision": 1}]
