@@ -77,10 +77,19 @@ def analyze(setup: Setup, wanted: Sequence[str], slot: Slot, day: date | None) -
     notes = [] if setup.settings.offline else _ingest(setup, wanted, slot, day)
     codes, moment, close = _codes(setup, wanted), clock.now(), calendar.price_day(slot, day)
     cutoff = cutoff_at(calendar, slot, day, moment)
-    view = setup.history().as_of(cutoff, hindsight=day == calendar.latest_due(slot, moment))
+    is_latest = day == calendar.latest_due(slot, moment)
+    view = setup.history().as_of(cutoff, hindsight=is_latest)
     market = Market(view, Tape(view, close, close, setup.user_book.themes, setup.rules), close)
     if unknown := next((code for code in codes if code not in market.names), None):
-        raise UsageError(f"{unknown} has no bar on {close}.{Stocks(home).nearest(unknown, market.names)}")
+        stocks = Stocks(home)
+        if unknown in stocks.names:
+            raise UsageError(f"{stocks.label(unknown)} has no bar on {close}: it was delisted, or not yet listed.")
+        raise UsageError(f"{unknown} has no bar on {close}.{stocks.nearest(unknown, market.names)}")
+    if is_latest and cutoff < moment and slot is not Slot.MORNING:
+        notes.append(
+            f"This knows only what was out by {cutoff:%Y-%m-%d %H:%M} in Seoul. "
+            "For the night's flows, filings and news, give --slot morning."
+        )
     with Analyst(setup.settings.llm, load_keys(home), home.cache) as analyst:
         cards = analyse_stocks(market, codes, analyst, setup.settings.capital_krw, cutoff)
     record_calls(home, day, "analyze", call_rows(analyst.attempts))

@@ -20,6 +20,7 @@ from schemas.home import Home
 from schemas.requests import BackfillRequest, BackfillSummary
 from schemas.runs import Gap
 from schemas.settings import Keys, LlmSettings, load_keys
+from schemas.tables.korea import BARS
 from tasks.agents.analyst import Analyst
 from tasks.desk.backfilling import Fold, Stretch, Turn, stretches, survey_stretch, turns_between
 from tasks.desk.desk import open_market
@@ -92,7 +93,7 @@ class _Backfill:
     market_gaps: list[Gap]
     counts: Counter[str] = field(default_factory=Counter)
     verdicts: Counter[str] = field(default_factory=Counter)
-    partial: list[str] = field(default_factory=list)
+    pool_gaps: list[Gap] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)
 
     def ingest_pools(self, stretch: Stretch, tape: Tape) -> None:
@@ -105,7 +106,10 @@ class _Backfill:
                 names |= wanted_from_sources(open_market(self.history, inputs, tape), inputs)
         first, last = setup.calendar.shift(stretch.turns[0].day, -1), stretch.turns[-1].day
         ingestion = Ingestion(setup.home, setup.settings, self.keys, setup.calendar)
-        self.fold.source_gaps = self.market_gaps + ingestion.stocks(stretch.turns[-1].slot, first, last, names)
+        gaps = ingestion.stocks(stretch.turns[-1].slot, first, last, names)
+        self.pool_gaps += gaps
+        # A disputed close quotes the last day's prices, which no earlier report may show.
+        self.fold.source_gaps = self.market_gaps + [gap for gap in gaps if gap.table != BARS.name]
         self.history = setup.history()
 
     def _take(self, turn: Turn, tape: Tape) -> None:
@@ -120,8 +124,6 @@ class _Backfill:
         self.counts.update(done=1, calls=sum(each.called for each in analyst.attempts))
         self.counts.update(tokens=sum(each.input_tokens + each.output_tokens for each in analyst.attempts))
         self.verdicts.update({str(call): count for call, count in edition.header.counts.items()})
-        if edition.status == "PARTIAL":
-            self.partial.append(f"{turn.day} {turn.slot}")
         if analyst.trouble:
             raise SihwangError(
                 f"{analyst.trouble} The backfill stopped after {turn.day} {turn.slot}, which is PARTIAL."
@@ -168,11 +170,13 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
                 if not settings.offline:
                     work.ingest_pools(stretch, tape)
                 named_task(f"slots {stretch.name}", partial(work.fold_stretch, stretch, tape))()
+    entries = filter(None, (fold.ledger.current(*turn) for turn in turns))
     return BackfillSummary(
         done=work.counts["done"],
         skipped=len(turns) - work.counts["done"] - len(work.failed),
-        partial=work.partial,
+        partial=[f"{each.date} {each.slot}" for each in entries if each.status == "PARTIAL"],
         failed=work.failed,
+        gaps=list(dict.fromkeys(gap.text for gap in gaps + work.pool_gaps)),
         verdicts=dict(work.verdicts),
         calls=work.counts["calls"],
         tokens=work.counts["tokens"],

@@ -18,6 +18,7 @@ from schemas.requests import SlotRequest, Summary
 from schemas.runs import Gap
 from schemas.settings import LlmSettings, load_keys
 from schemas.slots import Slot
+from schemas.tables.korea import BARS, THEMES
 from tasks import notify
 from tasks.agents.analyst import Analyst
 from tasks.agents.domains import AGENTS
@@ -35,6 +36,7 @@ from tasks.features.tape import Tape
 from tasks.report.assembly import assemble
 from tasks.units.slots import UNITS
 from warehouse.as_of import History
+from warehouse.batches import batches
 from warehouse.files import lock
 from warehouse.ledger import Ledger, Revision, record_calls, record_failure
 
@@ -95,9 +97,11 @@ def _gather(request: SlotRequest, setup: Setup, ledger: Ledger, before: Revision
     market = _features(history, inputs)
     PROGRESS.get().begin("Ingesting the pool")
     gaps += ingestion.stocks(slot, day, day, wanted_from_sources(market, inputs))
-    history = setup.history()
+    surveyed, history = history.batch, setup.history()
     inputs = _inputs(request, setup, ledger, history, before).model_copy(update={"source_gaps": tuple(gaps)})
-    return inputs, _features(history, inputs, market.tape)
+    # The pool's step can correct a close, which the first tape does not hold.
+    outdated = any(each.number > surveyed for table in (BARS, THEMES) for each in batches(setup.home, table))
+    return inputs, _features(history, inputs, None if outdated else market.tape)
 
 
 def _run_steps(desk: Desk) -> list[Any]:

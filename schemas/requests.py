@@ -74,8 +74,11 @@ class BackfillSummary(Record):
     done: int
     skipped: int
     partial: list[str]
+    """Each as `DATE slot`, whether it was run now or before."""
     failed: dict[str, str]
     """Causes, by `DATE slot`."""
+    gaps: list[str]
+    """What the sources did not deliver."""
     verdicts: dict[str, int]
     calls: int
     tokens: int

@@ -112,6 +112,13 @@ class History:
         rows = lake.read(self.home, table, batch=self.batch, first=first, columns=["available_at", "correction"])
         return sorted(pc.unique(rows.filter(rows["correction"])["available_at"]).to_pylist())
 
+    def why_not_fetched(self, table: Table, day: date) -> dict[str, str]:
+        """By source, its last failure in a run that reached the day. It explains an error, and is no part of a view."""
+        from warehouse import fetches
+
+        asked = (each for each in fetches.read(self.home, day) if each.table_name == table.name and not each.subject)
+        return {each.source: each.cause for each in asked if not each.ok}
+
     def _by_subject(self, table: Table) -> _BySubject:
         with self._loading:
             if table not in self._tables:

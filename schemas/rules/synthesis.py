@@ -6,6 +6,8 @@ from pydantic import Field, model_validator
 
 from schemas.strict import Strict
 
+_MOST_TOTAL_WEIGHT = 5
+
 
 class Weights(Strict):
     chart: float = Field(0.25, ge=0)
@@ -13,6 +15,13 @@ class Weights(Strict):
     material: float = Field(0.20, ge=0)
     fundamentals: float = Field(0.15, ge=0)
     environment: float = Field(0.15, ge=0)
+
+    @model_validator(mode="after")
+    def _are_fractions(self) -> Self:
+        """They are not scaled, so percents would lift every score over every threshold."""
+        if sum(self.model_dump().values()) > _MOST_TOTAL_WEIGHT:
+            raise ValueError("they should add up to about 1. Write 25% as 0.25")
+        return self
 
 
 class SynthesisRules(Strict):

@@ -44,6 +44,8 @@ def _print_summary(summary: "BackfillSummary", home: Home, seconds: float) -> No
         say("Verdicts: " + ", ".join(f"{call} {count:,}" for call, count in summary.verdicts.items()))
         say(f"Model calls: {summary.calls:,} ({summary.tokens:,} tokens).")
         say(f"Reports: {home.reports} (for a page: sihwang report SLOT --date D --html)")
+    for gap in summary.gaps:
+        say(f"Gap: {gap}")
     for turn in summary.partial:
         day, slot = turn.split()
         say(f"PARTIAL {turn}. To mend: sihwang rerun {slot} --date {day} --failed")

@@ -78,8 +78,10 @@ def changes(before: Revision, edition: Edition) -> list[str]:
             found += [f"{row['code']} {row['domain']}: {was} -> {now}"] * (was != now)
     earlier = {row["code"]: row["verdict"] for row in before.verdicts}
     later = {code: card.verdict.verdict for code, card in desk.cards.items()}
-    return found + [
+    found += [
         f"{code} verdict: {earlier.get(code, 'none')} -> {later.get(code, 'none')}"
         for code in sorted(earlier | later)
         if earlier.get(code) != later.get(code)
     ]
+    # As when a source has come back with nothing new, and its gap is gone.
+    return found or ["header: text changed"] * (edition.markdown != before.report)

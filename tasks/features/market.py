@@ -61,6 +61,7 @@ class Market:
     def __init__(self, view: View, tape: Tape, day: date) -> None:
         """`day` is the last close that the slot can see."""
         self.view, self.tape, self.day, self.rules = view, tape, day, tape.rules
+        tape.require(day, view.history)
         self.survey = tape.survey(day)
         self.companies = view.snapshot(COMPANIES)
         self.recently = view.calendar.shift(day, -self.rules.material.aging_days)

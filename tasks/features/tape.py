@@ -9,7 +9,7 @@ import numpy as np
 
 from schemas.errors import MissingBarsError
 from schemas.rules import RuleSet
-from schemas.tables.korea import THEMES
+from schemas.tables.korea import BARS, THEMES
 from tasks.features.chart import Chart, read_chart
 from tasks.features.indicators import Indicators, compute_indicators
 from tasks.features.limit_ups import LimitUpBoard, LimitUpSurveyor
@@ -18,7 +18,7 @@ from tasks.features.movers import Movers, find_movers
 from tasks.features.series import Series, series_of
 from tasks.features.theme_strength import compute_strength
 from tasks.features.themes import ThemeBoard, ThemeSurveyor
-from warehouse.as_of import View
+from warehouse.as_of import History, View
 
 LOOKBACK_DAYS = 260
 
@@ -61,7 +61,7 @@ class Tape:
     def _limit_ups(self) -> LimitUpSurveyor:
         return LimitUpSurveyor(self.panel, self._indicators, self.membership, self.rules.limit_ups)
 
-    def require(self, day: date) -> None:
+    def require(self, day: date, history: History) -> None:
         """Never pass an earlier day off as this one."""
         if day in self.panel.row_of:
             return
@@ -71,11 +71,14 @@ class Tape:
             f"Only {count:,} of {self.panel.stock_counts[good]:,} stocks have a bar" if count and good else "No bars"
         )
         last_good = f"The last good day is {good}." if good else "No earlier day is stored within a year of it."
-        raise MissingBarsError(f"{found} for {day}. {last_good} Import that day's bars, or run without --offline.")
+        step = "Import that day's bars, or run without --offline."
+        if failures := history.why_not_fetched(BARS, day):
+            causes = "; ".join(f"{source}: {cause}" for source, cause in failures.items())
+            step = f"Fetching failed ({causes}). Try again later, or import that day's bars."
+        raise MissingBarsError(f"{found} for {day}. {last_good} {step}")
 
     def survey(self, day: date) -> Survey:
         if day not in self.surveys:
-            self.require(day)
             row = self.panel.row_of[day]
             themes, limit_ups = self._themes.board(row), self._limit_ups.board(row)
             movers = find_movers(self.panel, self._indicators, row, self.rules.shifts)
