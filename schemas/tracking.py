@@ -6,7 +6,7 @@ from typing import Literal
 from schemas.agents import Record
 from schemas.slots import Slot
 from schemas.user_book import Holding
-from schemas.verdicts import Call
+from schemas.verdicts import RANK, Call
 
 Stage = Literal["발견", "검증", "대기", "진입가능", "보유", "종료"]
 ACTIVE_STAGES: tuple[Stage, ...] = ("대기", "진입가능", "보유")
@@ -83,6 +83,10 @@ class VerdictChange(Record):
     """None for a stock that is new to the pool."""
     after: Call
     reason: str
+
+    @property
+    def is_downgrade(self) -> bool:
+        return self.before is not None and RANK[self.after] < RANK[self.before]
 
 
 class Order(Record):

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from schemas.errors import SihwangError
+from schemas.errors import SihwangError, cause_of
 from sihwang.terminal import warn
 
 # In the order in which --help lists them.
@@ -53,8 +53,6 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("SIHWANG_DEBUG"):
             raise
-        if isinstance(error, SihwangError | OSError):
-            warn(f"Error: {error}")
-        else:
-            warn(f"Error: {type(error).__name__}: {error}\nRun it again with SIHWANG_DEBUG=1 to see where.")
+        hint = "" if isinstance(error, SihwangError | OSError) else "\nRun it again with SIHWANG_DEBUG=1 to see where."
+        warn(f"Error: {cause_of(error)}{hint}")
         sys.exit(error.exit_code if isinstance(error, SihwangError) else 1)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from schemas.verdicts import RANK
 from tasks.desk.cards import Card
 from tasks.desk.desk import Desk
 from tasks.units.late_items import LateItems
@@ -25,7 +24,7 @@ def board_facts(desk: Desk) -> Board:
     items: LateItems = desk.written["mo3"].facts
     signals = desk.written["mo5"].predictions
     nearest = [each.card for each in standing.waiting if each.card and each.card.call == "WAIT"][:WAITS_WATCHED]
-    lowered = [each for each in standing.verdict_changes if each.before and RANK[each.after] < RANK[each.before]]
+    lowered = [each for each in standing.verdict_changes if each.is_downgrade]
     avoid = {each.name: each.item.text for each in items.shown if each.item.bad} | {
         each.name: each.reason for each in lowered
     }

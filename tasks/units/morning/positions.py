@@ -1,6 +1,5 @@
 """mo6: every holding and WAIT, judged again on overnight facts, which can only downgrade."""
 
-from schemas.verdicts import RANK
 from tasks.units.standing import Standing, standing_facts
 from tasks.units.unit import SYNTHESIS, Draft, Unit
 
@@ -13,7 +12,7 @@ def covers_every_holding_and_wait(draft: Draft[Standing]) -> bool:
 
 def gives_a_reason_for_each_downgrade(draft: Draft[Standing]) -> bool:
     changes = draft.facts.verdict_changes
-    return draft.has(*(each.reason for each in changes if each.before and RANK[each.after] < RANK[each.before]))
+    return draft.has(*(each.reason for each in changes if each.is_downgrade))
 
 
 POSITIONS = Unit(
