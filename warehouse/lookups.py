@@ -29,8 +29,8 @@ def find_run(home: Home, day: date | None, slot: Slot | None, revision: int | No
     order = f"date DESC, {SLOT_ORDER} DESC, revision DESC"
     if rows := query(home, f"SELECT date, slot, revision, report FROM all_runs WHERE {where} ORDER BY {order} LIMIT 1"):
         return rows[0]
-    wanted = " ".join(str(each) for each in (slot, day and f"of {day}", revision and f"at revision {revision}") if each)
-    raise NotFoundError(f"There is no report {wanted or 'yet'}. `sihwang status` lists the runs.")
+    wanted = " ".join(filter(None, (slot, "report", day and f"of {day}", revision and f"at revision {revision}")))
+    raise NotFoundError(f"There is no {wanted}. `sihwang status` lists the runs.")
 
 
 def report_text(home: Home, day: date | None, slot: Slot | None, revision: int | None = None) -> str:
@@ -66,7 +66,9 @@ def bare_code(typed: str) -> str:
 def _no_verdict(home: Home, stock: str, where: str) -> NotFoundError:
     judged = query(home, f"SELECT DISTINCT code, name FROM verdicts WHERE {where}")
     hint = suggestion(stock, {text for row in judged for text in row.values()})
-    return NotFoundError(f"No run has a verdict on {stock!r} there.{hint} To analyse any stock: sihwang analyze CODE")
+    return NotFoundError(
+        f"No matching run has a verdict on {stock!r}.{hint} To analyse any stock: sihwang analyze CODE"
+    )
 
 
 def why(home: Home, code_or_name: str, day: date | None = None, slot: Slot | None = None) -> dict[str, Any]:

@@ -19,8 +19,7 @@ Line = dict[str, Any]
 
 def _decided(evidence: Evidence) -> Iterator[tuple[str, int, pd.DataFrame]]:
     """Each kind of call and horizon, with its graded calls and the day on which each was `due`."""
-    calls = evidence.calls
-    found = [(kind, 1, calls[calls["kind"] == kind]) for kind in CALL_KINDS]
+    found = [(kind, 1, evidence.graded_calls(kind)) for kind in CALL_KINDS]
     found += [(call, days, evidence.graded_verdicts(call, days)) for call in STANCES for days in HORIZONS_DAYS]
     for call, horizon_days, graded in found:
         decided = graded[graded["result"] != "PENDING"]

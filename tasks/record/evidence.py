@@ -89,6 +89,11 @@ class Evidence:
     def graded_verdicts(self, verdict: str, horizon_days: int) -> pd.DataFrame:
         return self.graded(np.flatnonzero(self.called(verdict)), STANCES[verdict], horizon_days)
 
+    def graded_calls(self, kind: str) -> pd.DataFrame:
+        """Calls go both ways, so their excess and gap are turned into the called direction before any mean."""
+        calls = self.calls[self.calls["kind"] == kind]
+        return calls.assign(**{name: calls[name] * calls["stance"] for name in ("excess_pct", "gap_pct")})
+
     @cached_property
     def calls(self) -> pd.DataFrame:
         """Signals and Q3 calls, with the columns of `graded`."""

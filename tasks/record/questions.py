@@ -68,9 +68,9 @@ class Questions:
 
     def calls(self) -> list[CallRecord]:
         return [
-            CallRecord(kind, self._hit_rate(calls, 1), known_mean(calls["gap_pct"] * calls["stance"]))
+            CallRecord(kind, self._hit_rate(calls, 1), known_mean(calls["gap_pct"]))
             for kind in CALL_KINDS
-            for calls in [self.evidence.calls[self.evidence.calls["kind"] == kind]]
+            for calls in [self.evidence.graded_calls(kind)]
         ]
 
     def verdicts(self) -> list[VerdictRecord]:

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 import prompts
 from schemas.agents import DOMAIN_NAMES, AgentResult
 from schemas.facts import TRACE, UNKNOWN, Measure, show
+from schemas.korean import korean
 from schemas.tracking import ACTION_NAMES, Event
 from schemas.verdicts import CALL_NAMES
 
@@ -18,23 +19,6 @@ _INLINE_MARKUP = re.compile(r"[\\`*|]|<(?! )|~(?=~)|(?<=~)~|&(?=#?\w+;)|\](?=[(\
 _BLOCK_MARKUP = re.compile(r"^ *(?=[#>]|[-+=][-+= ])|^ *\d+(?=[.)] )")
 _MAY_NEED_CARE = re.compile(r"[\\`*|<~&\]_\x00-\x1f\x7f-\x9f\u2028\u2029]|" + _BLOCK_MARKUP.pattern)
 
-_KOREAN = {
-    "full": "정상",
-    "half": "절반",
-    "structural": "구조적",
-    "semi_structural": "준구조적",
-    "temporary": "일시적",
-    "yes": "반영됨",
-    "partial": "일부",
-    "no": "아님",
-    "risk_on_growth": "위험 선호·성장",
-    "risk_on_rotation": "위험 선호·순환매",
-    "neutral": "중립",
-    "risk_off": "위험 회피",
-    "none": "없음",
-    "mild": "경미",
-    "severe": "심각",
-}
 _US_SECTORS = {
     "SMH": "반도체",
     "XLK": "기술",
@@ -63,11 +47,6 @@ def as_text(value: object) -> str:
 
 def korean_date(day: date) -> str:
     return f"{day} ({'월화수목금토일'[day.weekday()]})"
-
-
-def korean(word: str | None) -> str:
-    """A value of the agents' JSON, as a reader says it."""
-    return UNKNOWN if word is None else _KOREAN[word]
 
 
 def us_sector(symbol: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from schemas.facts import UNKNOWN
+from schemas.korean import korean
 from schemas.verdicts import ConditionId, Effect
 from tasks.synthesis.stock import Stock
 
@@ -57,9 +58,8 @@ def _peak(stock: Stock) -> str:
 
 
 def _structure(stock: Stock) -> str:
-    words = {"structural": "구조적", "semi_structural": "준구조적", "temporary": "일시적", None: UNKNOWN}
     grade = stock.material.catalyst_grade
-    return f"재료 {words[stock.material.structural_grade]}{f' ({grade}급)' if grade else ''}"
+    return f"재료 {korean(stock.material.structural_grade)}{f' ({grade}급)' if grade else ''}"
 
 
 def _buying(stock: Stock) -> str:

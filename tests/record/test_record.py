@@ -87,6 +87,15 @@ def test_calls_keep_the_grade_of_what_was_live_and_chance_follows_the_market(hom
     assert counts(record.replay.calls[1].hits) == {"pending": 1}
 
 
+def test_the_mean_excess_of_calls_is_in_the_called_direction(home, ledger):
+    store_market(home, np.zeros((3, 12)))
+    calls = [{"id": "Q1", "direction": "down"}, {"id": "Q2", "direction": "up"}]
+    ledger.run(0, calls=calls)
+    grades = [call | {"result": "HIT", "excess_pct": excess} for call, excess in zip(calls, (-3.0, 1.0), strict=True)]
+    ledger.run(1, slot=Slot.POST_MARKET, grades=grades)
+    assert ledger.record().live.calls[1].hits.mean_excess_pct == 2
+
+
 def test_range_picks_opens_and_no_price_after_now_is_used(home, ledger):
     store_market(home, steady(12, 2))
     for n in range(4):

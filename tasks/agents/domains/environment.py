@@ -2,6 +2,7 @@
 
 from schemas.agents import DataFrame, EnvironmentFields, EnvironmentResult
 from schemas.facts import Measure, Sheet
+from schemas.korean import korean
 from tasks.agents.domains.judgement import Brief, Judgement, direction, disagreements, scored, share_present, sheet_for
 from tasks.agents.job import Job
 from tasks.agents.sheets import add_macro, add_theme
@@ -22,13 +23,13 @@ def _sheet(stock: Stock, market: Market) -> Sheet:
 
 
 def _by_rule(stock: Stock, macro: Macro) -> Judgement:
-    theme, regime = stock.theme, f"매크로 {macro.regime or '미확인'}."
+    theme, regime = stock.theme, f"매크로 {korean(macro.regime)}."
     score = (theme.comp / 10 if theme else 5) - 2 * (macro.regime == "risk_off")
     evidence = f"테마 Comp {{comp}}, RS 순위 {{rank}}, 20일 {{r20}}. {regime}" if theme else f"소속 테마 없음. {regime}"
     risks = [
         "테마 과밀" if stock.crowding == "high" else None,
         "테마 냉각" if theme and theme.lifecycle == "COOLING" else None,
-        f"채권·주식 충돌 {macro.conflict}" if macro.conflict in ("mild", "severe") else None,
+        f"채권·주식 충돌 {korean(macro.conflict)}" if macro.conflict in ("mild", "severe") else None,
     ]
     return Judgement(**scored(score, evidence, risks))
 

@@ -50,7 +50,7 @@ def _by_rule(found: Fundamentals, sheet: Sheet) -> Judgement:
     figures = "".join(text for name, text in _CITED.items() if name in sheet.facts)
     evidence = f"{earnings.period_end:%Y.%m} 분기 {figures.removeprefix(', ')}, 이익 추세 {earnings.trend or '미확인'}."
     if multiple:
-        evidence += f" {multiple.name} {{multiple}}({valuation or '이력 부족'})."
+        evidence += f" {multiple.name} {{multiple}}({f'자기 이력 대비 {valuation}' if valuation else '이력 부족'})."
     return Judgement(**scored(score, evidence, [flag, "밸류에이션 극단" if valuation == "극단" else None]))
 
 

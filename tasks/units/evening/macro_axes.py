@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from datetime import date
 
 from schemas.facts import Sheet
+from schemas.korean import korean
 from tasks.agents.job import Answer, Job, Prose
 from tasks.agents.sheets import add_macro
 from tasks.features.macro import Macro
-from tasks.report.markdown import korean
 from tasks.units.unit import Draft, Unit
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from schemas.facts import Measure, Sheet, show
+from schemas.korean import korean
 from schemas.tracking import VerdictChange
 from tasks.agents.job import Answer, Job, Prose
 from tasks.agents.sheets import add_indices, add_macro, add_themes
@@ -11,7 +12,6 @@ from tasks.desk.cards import Card
 from tasks.desk.desk import Desk
 from tasks.features.macro import Macro
 from tasks.features.themes import Theme
-from tasks.report.markdown import korean
 from tasks.units.post_market.entry_board import Board
 from tasks.units.post_market.limit_ups import LimitUps
 from tasks.units.post_market.themes import Landscape
