@@ -66,9 +66,7 @@ def bare_code(typed: str) -> str:
 def _no_verdict(home: Home, stock: str, where: str) -> NotFoundError:
     judged = query(home, f"SELECT DISTINCT code, name FROM verdicts WHERE {where}")
     hint = suggestion(stock, {text for row in judged for text in row.values()})
-    return NotFoundError(
-        f"No matching run has a verdict on {stock!r}.{hint} To analyse any stock: sihwang analyze CODE"
-    )
+    return NotFoundError(f"No matching run has a verdict on {stock!r}.{hint} For any stock: sihwang analyze CODE")
 
 
 def why(home: Home, code_or_name: str, day: date | None = None, slot: Slot | None = None) -> dict[str, Any]:

@@ -97,7 +97,7 @@ def definitions(home: Home) -> dict[str, str]:
     for name in _PER_DAY:
         # The evening's rows, on final flows, replace the post-market's.
         views["theme_ranks" if name == "themes" else name] = (
-            f"FROM all_{name} JOIN {current} USING (date, slot, revision) "
+            f"FROM all_{name} JOIN {current} USING (date, slot, revision) WHERE slot != 'morning' "
             "QUALIFY rank() OVER (PARTITION BY date ORDER BY slot = 'evening' DESC) = 1"
         )
     return views

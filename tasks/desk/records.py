@@ -103,8 +103,6 @@ def _limit_ups(desk: Desk) -> Rows:
 
 
 def _themes(desk: Desk) -> Rows:
-    if desk.slot is Slot.MORNING:
-        return []
     copied = (
         "comp",
         "grade",

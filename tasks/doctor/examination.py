@@ -111,7 +111,7 @@ def examine(home: Home, clock: Clock, *, offline: bool) -> list[Check]:
     if checks[-1].status == "fail":
         return checks
     if session.offline:
-        checks.append(Check("sources", "skip", "offline: no source was contacted, only what is stored is checked"))
+        checks.append(Check("sources", "off", "offline: no source was contacted, only what is stored is checked"))
         checks += [_stored(session, table) for table in TABLES.values()] + _last_failures(session)
         checks += [agreement.stored_closes(session, _last_day(home, BARS)), agreement.stored_calendar(session)]
         return [*checks, _model(session, settings)]

@@ -159,11 +159,6 @@ def draw_stored(home: Home, day: date, slot: Slot, revision: int | None = None, 
         raise NotFoundError(f"There is no {wanted}. `sihwang status` lists the runs.")
     run, inputs = found[0], RunInputs.model_validate_json(found[0]["inputs"])
     history, themes = History(home, inputs.calendar.build(), inputs.batch), run["themes"]
-    if themes is None and slot is Slot.MORNING:
-        # The ledger keeps no themes for a morning, so they are worked out again from the same bars.
-        from tasks.desk.desk import open_market
-
-        themes = _tiles(open_market(history, inputs).survey.themes.groups)
     view = history.as_of(inputs.cutoff, hindsight=inputs.hindsight)
     verdicts = with_estimates(run["verdicts"] or [], run["charts"] or [])
     return _draw(run, verdicts, themes or [], view, view.calendar.price_day(slot, day), stock_path)

@@ -40,7 +40,7 @@ def _sheet(stock: Stock, flow: Flow) -> Sheet:
 
 def _by_rule(flow: Flow) -> Judgement:
     score = (7 if flow.pattern == "전환" and flow.n5_pct > 0 else _SCORES[flow.pattern]) + flow.dual_buy
-    price = "" if flow.r5_pct is None else f"{flow.day:%m-%d}까지 5일 주가 {{r5}}, "
+    price = "" if flow.r5_pct is None else f"{flow.day.month}월 {flow.day.day}일까지 5일 주가 {{r5}}, "
     evidence = f"{price}외인 {{f5_krw}}, 기관 {{i5_krw}}. 합산은 5일 거래량의 {{n5}}."
     risks = [
         None if flow.pattern else "이력이 짧아 패턴 미확인",
