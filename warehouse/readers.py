@@ -2,9 +2,10 @@
 
 import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
 
@@ -16,6 +17,7 @@ from warehouse.files import check_format
 if TYPE_CHECKING:
     import pyarrow as pa
 
+T = TypeVar("T")
 _ASKS_FOR_CATALOGUE = re.compile(r"\b(show|information_schema|duckdb_\w+|pragma\w*|sqlite_master)\b", re.IGNORECASE)
 
 
@@ -63,14 +65,24 @@ def _connection_for(home: Home, sql: str) -> Iterator[duckdb.DuckDBPyConnection]
             raise _explained(home, error) from None
 
 
+def _awaited(connection: duckdb.DuckDBPyConnection, fetch: Callable[[], T]) -> T:
+    """In a thread, since DuckDB can miss Ctrl-C for as long as a query runs."""
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(fetch).result()
+        except KeyboardInterrupt:
+            connection.interrupt()
+            raise
+
+
 def query(home: Home, sql: str, most: int | None = None) -> list[dict[str, Any]]:
     """Put values into `sql` with `views.literal`."""
     with _connection_for(home, sql) as connection:
-        return views.as_dicts(connection.execute(sql), most)
+        return _awaited(connection, lambda: views.as_dicts(connection.execute(sql), most))
 
 
 def query_table(home: Home, sql: str) -> "pa.Table":
     """The same by columns, for a large result."""
     with _connection_for(home, sql) as connection:
-        table = connection.sql(sql).to_arrow_table()
+        table = _awaited(connection, lambda: connection.sql(sql).to_arrow_table())
     return table.rename_columns(views.distinct_names(table.column_names))
