@@ -7,6 +7,7 @@ from datetime import date
 from flows import clock
 from flows.server import prefect_server
 from schemas.errors import UsageError
+from schemas.runs import Gap
 from schemas.settings import load_keys
 from schemas.slots import Slot
 from schemas.tables.korea import BARS
@@ -15,6 +16,7 @@ from tasks.book.stocks import Stocks
 from tasks.desk.analysis import analyse_stocks
 from tasks.desk.cards import Card
 from tasks.desk.freezing import Setup
+from tasks.desk.health import data_gaps
 from tasks.desk.records import call_rows
 from tasks.desk.timing import check_due, closed_day_text, cutoff_at
 from tasks.features.market import Market
@@ -41,20 +43,20 @@ def _codes(setup: Setup, wanted: Sequence[str]) -> list[str]:
     return codes
 
 
-def _ingest(setup: Setup, wanted: Sequence[str], slot: Slot, day: date) -> list[str]:
+def _ingest(setup: Setup, wanted: Sequence[str], slot: Slot, day: date) -> list[Gap]:
     with prefect_server(setup.home) as server:
         from prefect import flow
 
         from flows.ingest import Ingestion
 
         @flow(name="analyze")
-        def fetch() -> list[str]:
+        def fetch() -> list[Gap]:
             ingestion = Ingestion(setup.home, setup.settings, load_keys(setup.home), setup.calendar)
             gaps, names = ingestion.market(slot, day, day), Stocks(setup.home).names
             gaps += ingestion.stocks(
                 slot, day, day, {code: names[code] for code in _codes(setup, wanted) if code in names}
             )
-            return [gap.text for gap in gaps]
+            return gaps
 
         server.wait()
         return fetch()
@@ -74,7 +76,7 @@ def analyze(setup: Setup, wanted: Sequence[str], slot: Slot, day: date | None) -
     if not calendar.is_open(day):
         raise UsageError(closed_day_text(calendar, day))
     check_due(calendar, slot, day, clock.now())
-    notes = [] if setup.settings.offline else _ingest(setup, wanted, slot, day)
+    fetch_gaps = [] if setup.settings.offline else _ingest(setup, wanted, slot, day)
     codes, moment, close = _codes(setup, wanted), clock.now(), calendar.price_day(slot, day)
     cutoff = cutoff_at(calendar, slot, day, moment)
     is_latest = day == calendar.latest_due(slot, moment)
@@ -85,6 +87,7 @@ def analyze(setup: Setup, wanted: Sequence[str], slot: Slot, day: date | None) -
         if unknown in stocks.names:
             raise UsageError(f"{stocks.label(unknown)} has no bar on {close}: it was delisted, or not yet listed.")
         raise UsageError(f"{unknown} has no bar on {close}.{stocks.nearest(unknown, market.names)}")
+    notes = [gap.text for gap in data_gaps(market, slot, fetch_gaps)]
     if is_latest and cutoff < moment and slot is not Slot.MORNING:
         notes.append(
             f"This knows only what was out by {cutoff:%Y-%m-%d %H:%M} in Seoul. "

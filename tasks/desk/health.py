@@ -1,6 +1,6 @@
 """What a report lacks, for its header. Unknown is not neutral, so it is named."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 
 from schemas.agents import DOMAIN_NAMES
@@ -72,11 +72,15 @@ def _market_gaps(market: Market, slot: Slot) -> Iterator[Gap]:
             yield Gap(table="cot", text=f"COT {_since(market.view.last_date(abroad.COT))}")
 
 
-def find_gaps(desk: Desk) -> list[Gap]:
-    gaps = list(desk.inputs.source_gaps)
+def data_gaps(market: Market, slot: Slot, gaps: Sequence[Gap]) -> list[Gap]:
+    """The sources' own `gaps`, then whatever else the stored data lacks."""
     # A source's own gap already says why a one-series table is behind.
     explained = {gap.table for gap in gaps} - {"bars", "global_prices", "themes", "companies"}
-    gaps += [gap for gap in _market_gaps(desk.market, desk.slot) if gap.table not in explained]
+    return [*gaps, *(gap for gap in _market_gaps(market, slot) if gap.table not in explained)]
+
+
+def find_gaps(desk: Desk) -> list[Gap]:
+    gaps = data_gaps(desk.market, desk.slot, desk.inputs.source_gaps)
     lacking = {DOMAIN_NAMES[domain]: len(desk.stocks) - len(answers) for domain, answers in desk.answers.items()}
     if counts := ", ".join(f"{name} {count}" for name, count in lacking.items() if count):
         gaps.append(Gap(table="agents", text=f"분석한 {len(desk.stocks)}종목 중 자료가 없는 종목 수: {counts}"))

@@ -7,10 +7,11 @@ import pytest
 from flows.analyze import analyze
 from schemas.calendar import in_seoul
 from schemas.errors import BadFileError
+from schemas.facts import plain, traced
 from schemas.rules import load_rules
 from schemas.slots import Slot
 from tasks.desk.freezing import Setup
-from tests.support.desk import sihwang
+from tests.support.desk import post_market, sihwang, text
 from tests.support.model_server import ModelServer, error
 
 
@@ -63,3 +64,22 @@ def test_analyze_in_the_next_session_says_that_it_knows_nothing_of_the_night(mar
     set_time(in_seoul(market.days[-1], 11))
     [note] = analyze(setup, [code], Slot.POST_MARKET, None).notes
     assert f"{day} 16:30" in note and "--slot morning" in note
+
+
+def test_analyze_names_a_table_that_is_missing(market_home, market):
+    shutil.rmtree(market_home.lake / "themes")
+    found = analyze(Setup.load(market_home, offline=True), [market.cast["waiting"]], Slot.POST_MARKET, market.days[-1])
+    assert [note[:5] for note in found.notes] == ["테마 구성"]
+
+
+def test_a_stray_private_use_character_takes_no_text_with_it():
+    assert plain(f"가\ue001나 | 손절 900원\n{traced('+1.00%', 'bars')}") == "가나 | 손절 900원\n+1.00%"
+
+
+def test_a_theme_with_odd_characters_is_printed_as_text_in_a_whole_report(market_home, market):
+    members = (market.cast[role] for role in ("last_head", "last_follower", "last_alone", "theme_head", "last_go"))
+    rows = "".join(f'"가|나 {{x}} <i>\ue000\ue001다\n# 끝",{code}\n' for code in members)
+    (market_home.root / "themes.csv").write_text(f"theme,code\n{rows}", encoding="utf-8")
+    edition = post_market(market_home, market.days[-1])
+    assert edition.status == "OK"
+    assert r"| 가\|나 {x} \<i>다 # 끝 |" in text(edition)

@@ -79,7 +79,8 @@ def test_a_first_live_run_again_calls_no_model_adds_no_revision_and_keeps_no_key
 def test_a_close_that_kis_corrects_is_the_one_that_the_verdict_uses(used_home, command, disputed_close):
     assert "종가 불일치" in command("run", "post-market")
     assert query(used_home, f"SELECT close FROM verdicts WHERE code = '{WATCHED}'") == [{"close": disputed_close}]
-    assert "Nothing changed" in command("rerun", "post-market", "--unit", "1")
+    # Nothing is left to dispute, so only the header changes.
+    assert json.loads(command("rerun", "post-market", "--refresh", "--json"))["changes"] == ["header: text changed"]
 
 
 def test_a_backfill_shows_a_disputed_close_to_the_user_and_in_no_earlier_report(
