@@ -1,6 +1,5 @@
 """A run's ingestion: a concurrent Prefect task for each table."""
 
-import logging
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from functools import partial
@@ -25,9 +24,6 @@ _MARKET_SHARE_OF_TIME = 0.85
 """The rest is kept for the pool's stocks."""
 _DAYS_A_DEADLINE = 20
 """A step that covers a span, as in a backfill, gets a further `deadline_seconds` for each so many trading days."""
-
-# It announces a temporary folder at each validation, and inside a flow Prefect's handler would print that.
-logging.getLogger("great_expectations.data_context.types.base").addFilter(lambda line: line.levelno > logging.INFO)
 
 
 class Ingestion:

@@ -160,14 +160,13 @@ def run_slot(request: SlotRequest) -> Summary:
             PROGRESS.get().begin("Assembly")
             summary: Summary = named_task("assembly", partial(_publish, setup, desk, ledger, before))(wait_for=finished)
             return summary
-        except UsageError:
-            raise
-        except Exception as error:
-            cause = cause_of(error)
+        except BaseException as error:
             with suppress(Exception):  # The first error is the one to report, as when the disk is full.
-                record_failure(home, request.day, request.slot, cause, clock.now())
                 record_calls(home, request.day, request.slot.value, call_rows(analyst.attempts))
-            notify.alert(setup, request.day, request.slot, cause, clock.now())
+            if isinstance(error, Exception) and not isinstance(error, UsageError):
+                with suppress(Exception):
+                    record_failure(home, request.day, request.slot, cause_of(error), clock.now())
+                notify.alert(setup, request.day, request.slot, cause_of(error), clock.now())
             raise
 
 

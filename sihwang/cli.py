@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -50,6 +51,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
         app(prog_name="sihwang")
+    except SystemExit as ended:
+        if ended.code == 128 + signal.SIGINT:  # Typer's answer to Ctrl-C.
+            warn("Interrupted. Nothing stored is lost: run the same command again to finish.")
+        raise
     except Exception as error:
         if os.environ.get("SIHWANG_DEBUG"):
             raise

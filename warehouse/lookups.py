@@ -29,7 +29,7 @@ def find_run(home: Home, day: date | None, slot: Slot | None, revision: int | No
     order = f"date DESC, {SLOT_ORDER} DESC, revision DESC"
     if rows := query(home, f"SELECT date, slot, revision, report FROM all_runs WHERE {where} ORDER BY {order} LIMIT 1"):
         return rows[0]
-    wanted = " ".join(filter(None, (slot, "report", day and f"of {day}", revision and f"at revision {revision}")))
+    wanted = f"{slot or ''} report".strip() + f" of {day}" * bool(day) + f" at revision {revision}" * bool(revision)
     raise NotFoundError(f"There is no {wanted}. `sihwang status` lists the runs.")
 
 

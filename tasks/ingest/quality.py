@@ -1,5 +1,6 @@
 """The gate in front of the lake: a table's declaration, run as Great Expectations."""
 
+import logging
 import os
 from collections.abc import Iterator
 from datetime import datetime
@@ -14,6 +15,9 @@ from schemas.calendar import SEOUL, Calendar
 from schemas.errors import QualityError
 from schemas.tables.declaration import Kind, Table
 from tasks.ingest.conform import Locate, row_number
+
+# It announces a temporary folder at each validation, and inside a flow Prefect's handler would print that.
+logging.getLogger("great_expectations.data_context.types.base").addFilter(lambda line: line.levelno > logging.INFO)
 
 
 class _Check(NamedTuple):
