@@ -39,7 +39,7 @@ def volume_profile(series: Series) -> tuple[Floats, Floats]:
     return edges, np.diff((below * volume[:, None]).sum(axis=0))
 
 
-def _swing_highs(high: Floats) -> list[float]:
+def swing_highs(high: Floats) -> list[float]:
     """Highs that top the five days on either side. A recent one counts once a day has failed to pass it."""
     padded = np.concatenate((high, np.zeros(SWING_DAYS)))
     tops = high == bn.move_max(padded, 2 * SWING_DAYS + 1)[SWING_DAYS:]
@@ -54,7 +54,7 @@ def find_levels(series: Series, atr: float, base_top: float | None, rules: RuleS
     nodes = np.flatnonzero(
         (volume >= around[:-2]) & (volume >= around[2:]) & (volume >= chart.hvn_ratio * volume.mean())
     )
-    centres, swings = (edges[:-1] + edges[1:]) / 2, _swing_highs(series.high)
+    centres, swings = (edges[:-1] + edges[1:]) / 2, swing_highs(series.high)
 
     supports = [
         (float(series.low[-3:].min()), "3일 저가"),

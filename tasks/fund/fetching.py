@@ -16,10 +16,9 @@ from schemas.tables.korea import INSIDER_TRADES
 from tasks.fund.analysts import NEWS_DAYS, policy_topic
 from tasks.fund.venues import UsStocks
 from tasks.sources.adapters import polymarket, topic_news, yahoo_company
-from tasks.sources.adapters.polymarket import POLYMARKET
 from tasks.sources.plans import abroad
 from tasks.sources.plans.daily import JUST_NOW
-from tasks.sources.services import GOOGLE_NEWS, YAHOO, Service
+from tasks.sources.services import GOOGLE_NEWS, POLYMARKET, YAHOO, Service
 from tasks.sources.session import Session
 from tasks.sources.source import Source, attempt, fill, part_by_part
 from tasks.sources.web import SourceError

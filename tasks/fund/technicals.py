@@ -7,7 +7,7 @@ import numpy as np
 
 from schemas.rules import RuleSet
 from tasks.features.chart import LEAST_DAYS, read_chart
-from tasks.features.levels import PROFILE_DAYS, _swing_highs
+from tasks.features.levels import PROFILE_DAYS, swing_highs
 from tasks.features.series import Series
 from tasks.fund.bars import Bars
 from warehouse.panel import Floats
@@ -70,7 +70,7 @@ def read_technicals(bars: Bars) -> Technicals | None:
     rsi = _ratio(100 * _smoothed(np.maximum(changes, 0), 1 / 14), _smoothed(np.abs(changes), 1 / 14))
     volatility = bn.move_std(changes / close[:-1], _VOLATILITY_DAYS, ddof=1)[-_USUAL_VOLATILITY_DAYS:]
     high, low = (np.where(np.isnan(each), close, each)[-PROFILE_DAYS:] for each in (bars.high, bars.low))
-    turns = [*_swing_highs(high), *(1 / each for each in _swing_highs(1 / low))]
+    turns = [*swing_highs(high), *(1 / each for each in swing_highs(1 / low))]
     return Technicals(
         emas=tuple(_smoothed(close, 2 / (span + 1)) for span in (8, 21, 55)),
         z_score=_ratio(close[-1] - close[-50:].mean(), close[-50:].std(ddof=1)),

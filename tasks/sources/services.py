@@ -34,7 +34,14 @@ DAUM = Service(
 GOOGLE_NEWS = Service("google_news", ("news.google.com",), 2, blocks_with=(403, 429, 451, 503))
 YAHOO = Service(
     "yahoo",
-    ("query1.finance.yahoo.com", "query2.finance.yahoo.com", "fc.yahoo.com", "guce.yahoo.com", "consent.yahoo.com"),
+    (
+        "query1.finance.yahoo.com",
+        "query2.finance.yahoo.com",
+        "fc.yahoo.com",
+        "guce.yahoo.com",
+        "consent.yahoo.com",
+        "nexus-finance-prod.media.yahoo.com",
+    ),
     3,
 )
 CFTC = Service("cftc", ("publicreporting.cftc.gov",), 1)
@@ -45,8 +52,10 @@ KRX = Service("krx", ("data-dbg.krx.co.kr",), 5, keys=("krx_api_key",))
 KIS = Service(
     "kis", ("openapi.koreainvestment.com",), 15, keys=("kis_app_key", "kis_app_secret"), blocks_with=(429, 451)
 )
+POLYMARKET = Service("polymarket", ("gamma-api.polymarket.com", "clob.polymarket.com"), 4)
 
 SERVICES = {
-    each.name: each for each in (MARCAP, FDR_CACHE, NAVER, DAUM, GOOGLE_NEWS, YAHOO, CFTC, FRED, DART, KRX, KIS)
+    each.name: each
+    for each in (MARCAP, FDR_CACHE, NAVER, DAUM, GOOGLE_NEWS, YAHOO, CFTC, FRED, DART, KRX, KIS, POLYMARKET)
 }
 HOSTS = frozenset(host for service in SERVICES.values() for host in service.hosts)

@@ -17,9 +17,7 @@ from schemas.tables.korea import INSIDER_TRADES
 from tasks.fund.analysts import ANALYSTS
 from tasks.fund.fetching import choose_questions, fetch
 from tasks.fund.record import decisions, fund_days
-from tasks.sources import web
 from tasks.sources.adapters import polymarket
-from tasks.sources.adapters.polymarket import POLYMARKET
 from tasks.sources.session import Session
 from tests.fund.helpers import backfill, create
 from tests.support import providers as loopback
@@ -28,7 +26,6 @@ from tests.support.providers_data import routes
 
 NOW = datetime(2025, 10, 24, 23, tzinfo=UTC)
 TODAY = NOW.date()
-HOSTS = web.HOSTS | {*POLYMARKET.hosts, "nexus-finance-prod.media.yahoo.com"}
 ROUTES, route = routes()
 
 
@@ -100,8 +97,6 @@ def polymarket_history(request):
 
 @pytest.fixture
 def providers(monkeypatch):
-    for module in (web, loopback):
-        monkeypatch.setattr(module, "HOSTS", HOSTS)
     monkeypatch.setattr(loopback, "ROUTES", ROUTES + loopback.ROUTES)
     bars = [
         {"date": day, "symbol": symbol, "open": at, "high": at + 1, "low": at - 1, "close": at, "volume": 100}
@@ -160,6 +155,13 @@ def test_questions_are_chosen_priced_and_settled_from_polymarket(home, session):
     days = backfill(home, first, last)
     assert [(each.asset, each.price) for each in days[3].trades if each.kind == "settlement"] == [("rain:YES", 1)]
     assert "Will it snow?" in decisions(home, "f", last)[0].inputs
+
+
+def test_polymarket_is_not_asked_once_it_is_disabled(home, providers):
+    settings = providers.settings(disabled=("polymarket",))
+    session = Session.open(home, settings, Keys(_env_file=None), Calendar(), providers.clock)
+    fetch(session, create(home, market="polymarket", assets=["rain"]), TODAY - timedelta(1), TODAY - timedelta(1))
+    assert providers.requests == []
 
 
 def test_a_refusal_by_polymarket_is_named_and_final(home, providers, session, monkeypatch):

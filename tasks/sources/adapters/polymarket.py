@@ -7,11 +7,10 @@ import pyarrow as pa
 
 from schemas.tables.funds import PREDICTION_PRICES, PREDICTION_QUESTIONS, PREDICTION_RESULTS
 from tasks.sources.reading import Json, day_of, listed, rows_of, some
-from tasks.sources.services import Service
+from tasks.sources.services import POLYMARKET
 from tasks.sources.session import Session
 from tasks.sources.web import SourceError
 
-POLYMARKET = Service("polymarket", ("gamma-api.polymarket.com", "clob.polymarket.com"), 4)
 _MARKETS = "https://gamma-api.polymarket.com/markets"
 _PAGES_SEARCHED = 10
 _LEAST_LIFE = timedelta(days=60)

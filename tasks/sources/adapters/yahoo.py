@@ -76,7 +76,7 @@ def _connect(session: Session) -> Any:
     return Mannered(impersonate="chrome", cookies=_COOKIES, curl_options={CurlOpt.MAXFILESIZE: MAX_BYTES})
 
 
-def _connection(session: Session) -> Any:
+def connection(session: Session) -> Any:
     return session.once("yahoo", lambda: _connect(session))
 
 
@@ -85,7 +85,7 @@ def _history(session: Session, symbol: str, first: date, last: date, interval: s
     import yfinance
 
     try:
-        frame = yfinance.Ticker(symbol, session=_connection(session)).history(
+        frame = yfinance.Ticker(symbol, session=connection(session)).history(
             start=first.isoformat(), end=(last + _DAY).isoformat(), interval=interval, auto_adjust=False, actions=False
         )
     except yfinance.exceptions.YFException as error:
@@ -144,7 +144,7 @@ def statements(session: Session, code: str, market: str) -> pa.Table:
     url = f"https://query2.finance.yahoo.com/ws/fundamentals-timeseries/v1/finance/timeseries/{quote(symbol)}"
     span = {"period1": int((now - 5 * 366 * _DAY).timestamp()), "period2": int(now.timestamp())}
     query = {"symbol": symbol, "type": ",".join(_STATEMENT_LINES), **span}
-    results = some(yfinance.data.YfData(session=_connection(session)).get(url, query).json()["timeseries"]["result"])
+    results = some(yfinance.data.YfData(session=connection(session)).get(url, query).json()["timeseries"]["result"])
     quarters: dict[date, dict[str, int]] = defaultdict(dict)
     for line, column in _STATEMENT_LINES.items():
         for figure in (each for result in results for each in result.get(line, ()) if each):

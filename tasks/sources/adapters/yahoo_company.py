@@ -9,7 +9,7 @@ import pyarrow as pa
 from schemas.calendar import NEW_YORK, US_CALENDAR
 from schemas.tables.funds import HEADLINES, US_FINANCIALS
 from schemas.tables.korea import INSIDER_TRADES
-from tasks.sources.adapters.yahoo import _connection
+from tasks.sources.adapters.yahoo import connection
 from tasks.sources.reading import rows_of
 from tasks.sources.session import Session
 from tasks.sources.web import SourceError
@@ -24,7 +24,7 @@ _FORM_4_DAYS = 3
 def _ticker(session: Session, symbol: str) -> Any:
     import yfinance
 
-    return yfinance.Ticker(symbol, session=_connection(session))
+    return yfinance.Ticker(symbol, session=connection(session))
 
 
 def news(session: Session, symbol: str) -> pa.Table:
