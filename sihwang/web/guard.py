@@ -8,12 +8,13 @@ from urllib.parse import parse_qs
 from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
+from sihwang.serving import LOOPBACK, in_url
 from sihwang.web.rendering import problem, render
 
 COOKIE = "sihwang_web"
 COOKIE_SECONDS = 30 * 24 * 3600
 MAX_FORM_BYTES = 4096
-_LOOPBACK_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?", re.IGNORECASE)
+_LOOPBACK_HOST = re.compile(rf"({'|'.join(re.escape(in_url(host)) for host in LOOPBACK)})(:\d+)?", re.IGNORECASE)
 HEADERS = {
     # plotly.js styles what it draws inline. No script is inline, and nothing loads from elsewhere.
     "Content-Security-Policy": (

@@ -21,8 +21,8 @@ def _folded(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def _sounds(name: str) -> str:
-    """Hangul as its letters, so that one wrong vowel is a small difference."""
+def letters(name: str) -> str:
+    """Hangul as its letters, so that a half-typed syllable or one wrong vowel is a small difference."""
     return unicodedata.normalize("NFD", _folded(name))
 
 
@@ -66,8 +66,8 @@ class Stocks:
             near = (code for code in among if sum(slips[code]) <= 2)
             found = sorted(near, key=lambda code: (sum(slips[code]), sorted(code) != sorted(text), slips[code]))
         else:
-            codes = {_sounds(self.names.get(code, code)): code for code in among}
-            found = [codes[name] for name in get_close_matches(_sounds(text), codes, n=1, cutoff=0.5)]
+            codes = {letters(self.names.get(code, code)): code for code in among}
+            found = [codes[name] for name in get_close_matches(letters(text), codes, n=1, cutoff=0.5)]
         return f" Did you mean {self.label(found[0])}?" if found else ""
 
     def code(self, text: str) -> str:

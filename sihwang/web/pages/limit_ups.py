@@ -1,34 +1,24 @@
 """One day's limit-ups, and what became of the earlier ones."""
 
-from datetime import date
 from typing import Any
 
 from fastapi import APIRouter, Response
 
-from schemas.rules import DEFAULT
 from sihwang.web.pages.reports import empty_home
 from sihwang.web.pages.themes import DayQuery, closing_runs
 from sihwang.web.rendering import render
 from sihwang.web.shelf import OnShelf, Shelf, neighbours
 from tasks.desk.limit_up_axes import AXES
-from tasks.features.indicators import compute_indicators
-from tasks.features.limit_ups import FOLLOWED_DAYS, HORIZONS, LimitUpBoard, LimitUpSurveyor
-from tasks.features.membership import build_membership
+from tasks.features.follow_ups import LOOKBACK_DAYS, follow_up_board
+from tasks.features.limit_ups import FOLLOWED_DAYS, HORIZONS, LimitUpBoard
 from warehouse.as_of import History
 from warehouse.views import literal
 
 router = APIRouter()
-LOOKBACK_DAYS = FOLLOWED_DAYS + 27
-"""Telling a limit-up from liquidation trading takes a week of earlier bars, and from a listing 20 days more."""
 
 
 def _board(shelf: Shelf, run: dict[str, Any]) -> LimitUpBoard:
-    """Follow-ups need bars alone: neither themes nor the rule set bear on them."""
-    day: date = run["date"]
-    view = History(shelf.home, shelf.calendar, run["batch"]).as_of(run["cutoff"])
-    panel = view.panel(shelf.calendar.shift(day, -LOOKBACK_DAYS), day)
-    no_themes = build_membership(None, {}, DEFAULT.themes)
-    return LimitUpSurveyor(panel, compute_indicators(panel), no_themes, DEFAULT.limit_ups).board(panel.row_of[day])
+    return follow_up_board(History(shelf.home, shelf.calendar, run["batch"]).as_of(run["cutoff"]), run["date"])
 
 
 @router.get("/limit-ups")

@@ -1,7 +1,6 @@
 """Finding a stock, and its page."""
 
 import json
-import unicodedata
 from dataclasses import dataclass
 from datetime import date
 from difflib import get_close_matches
@@ -17,12 +16,13 @@ from sihwang.web.pages.reports import empty_home
 from sihwang.web.rendering import render
 from sihwang.web.shelf import OnShelf, Shelf
 from sihwang.web.stock_plot import stock_plot
+from tasks.book.stocks import letters
 from tasks.features.levels import PROFILE_DAYS
 from tasks.report.candles import SHOWN_DAYS, Level
 from tasks.report.plates import verdict_levels, verdict_of, with_estimates
 from tasks.report.prices import Prices, read_prices
 from warehouse import readers
-from warehouse.lookups import SLOT_ORDER, matching
+from warehouse.lookups import SLOT_ORDER, bare_code, matching
 from warehouse.status import Rows
 
 router = APIRouter()
@@ -38,18 +38,13 @@ class Listed:
     letters: str
 
 
-def _letters(text: str) -> str:
-    """Hangul as its letters, so that a half-typed syllable or one wrong vowel still comes near."""
-    return "".join(unicodedata.normalize("NFKD", text).casefold().split())
-
-
 def _listed(shelf: Shelf) -> dict[str, Listed]:
     """Every stock that ever had a bar, the most traded first."""
 
     def read() -> dict[str, Listed]:
         columns = "code, arg_max(name, date) AS name, max(date) AS last_day"
         sql = f"SELECT {columns} FROM bars GROUP BY code ORDER BY last_day DESC, arg_max(value_krw, date) DESC, code"
-        return {row["code"]: Listed(**row, letters=_letters(row["name"])) for row in readers.query(shelf.home, sql)}
+        return {row["code"]: Listed(**row, letters=letters(row["name"])) for row in readers.query(shelf.home, sql)}
 
     return shelf.keep("stocks", shelf.lake_state(), read)
 
@@ -86,13 +81,13 @@ def _restated(levels: list[Level], prices: Prices, priced_on: date) -> list[Leve
 def search(shelf: OnShelf, q: Annotated[str, Query(max_length=100)] = "") -> Response:
     if not (listed := _listed(shelf)):
         return empty_home(shelf, "/stocks")
-    if not (wanted := _letters(q)):
+    if not (wanted := letters(q)):
         run = next(reversed(shelf.revisions()), None)
         same = run and matching(**{name: run[name] for name in ("date", "slot", "revision")})
         rows = shelf.query(f"FROM all_verdicts WHERE {same}") if run else []
         rows = sorted(rows, key=lambda row: (-RANK[row["verdict"]], -row["weighted_score"], row["code"]))
         return render("stocks", q="", run=run, judged=[(row, verdict_of(row)) for row in rows])
-    code = wanted.upper().removesuffix(".KS").removesuffix(".KQ").removeprefix("A")
+    code = bare_code(wanted)
     found = [each for each in listed.values() if wanted in each.letters or (code and each.code.startswith(code))]
     exact = [each for each in found if wanted == each.letters or code == each.code]
     if len(exact or found) == 1:
