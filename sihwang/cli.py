@@ -59,5 +59,7 @@ def main() -> None:
         if os.environ.get("SIHWANG_DEBUG"):
             raise
         hint = "" if isinstance(error, SihwangError | OSError) else "\nRun it again with SIHWANG_DEBUG=1 to see where."
+        if isinstance(error, PermissionError):
+            hint = "\nGive yourself access to that path, or choose another home with SIHWANG_HOME."
         warn(f"Error: {cause_of(error)}{hint}")
         sys.exit(error.exit_code if isinstance(error, SihwangError) else 1)

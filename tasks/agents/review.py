@@ -37,7 +37,8 @@ def review(raw: str, job: Job[A], market_names: MarketNames) -> A:
     """The answer with its citations printed. Raises RejectedError."""
     answer = _parse(raw, job.answer)
     gate = Gate(job.sheet, market_names)
-    failures: list[str] = []
+    required = (name for name, field in job.answer.model_fields.items() if field.annotation is str)
+    failures = [f"blank: {name} is empty" for name in required if not getattr(answer, name).strip()]
 
     def ground(text: str, subject: str) -> str:
         failures.extend(gate.ungrounded(text, subject))

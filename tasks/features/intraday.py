@@ -54,4 +54,4 @@ def read_sessions(view: View, day: date, names: Mapping[str, str]) -> tuple[Sess
         .to_pylist()
     )
     first, second = ({row["symbol"]: row for row in rows if row["checkpoint"] == at} for at in ("10:30", "15:20"))
-    return _session(first, {}, "전일", names), _session(second, first, "10:30" if first else "전일", names)
+    return _session(first, {}, "전일", names), _session(second, first, "오전" if first else "전일", names)

@@ -62,17 +62,19 @@ def test_the_same_day_again_calls_nothing_and_gives_the_same_report(market_home,
     "reply",
     [
         "rubbish",
+        {"flows": " ", "volatility": ""},
         completion(None, refusal="no"),
         completion('{"verdict": "긍', finish_reason="length"),
         error(429, code="insufficient_quota"),
     ],
-    ids=["rubbish", "refusal", "cut off", "no credit"],
+    ids=["rubbish", "blank", "refusal", "cut off", "no credit"],
 )
 def test_a_broken_model_gives_a_partial_report_with_its_tables(market_home, market, reply):
     with ModelServer(lambda _: reply) as server:
         edition = post_market(market_home, market.days[-1], llm=model(server))
     assert edition.status == "PARTIAL"
     assert text(edition).count("> **PARTIAL**") > 2
+    assert edition.desk.written["2"].status == "PARTIAL"
     assert edition.desk.written["2"].markdown.count("\n|") > 10
 
 

@@ -19,7 +19,6 @@ from tests.support.desk import LONG_AFTER, play, post_market, text
 from warehouse import lake, readers
 from warehouse.as_of import History
 
-pytestmark = pytest.mark.xdist_group("real market")
 MAY = {day: date(2026, 5, day) for day in range(1, 30)}
 
 

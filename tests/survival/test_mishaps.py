@@ -17,7 +17,7 @@ from warehouse.files import write_text
 from warehouse.ledger import Ledger
 
 forks = pytest.mark.skipif(sys.platform == "win32", reason="the commands are forks")
-ENDINGS = {kill: (-9, ""), interrupt: (130, ""), limit_files: (1, "no room")}
+ENDINGS = {kill: (-9, ""), interrupt: (130, "Interrupted"), limit_files: (1, "no room")}
 
 
 def survive(start, arguments, trials, folder):

@@ -26,8 +26,6 @@ from tasks.units.slots import UNITS, dependants
 from tasks.units.unit import Draft
 from tests.support.desk import play, post_market, text
 
-pytestmark = pytest.mark.xdist_group("reports")
-
 
 @pytest.fixture(scope="module")
 def editions(market, tmp_path_factory):
@@ -116,6 +114,11 @@ def test_the_morning_after_a_holiday_covers_every_us_day_missed(editions, market
     assert [day.day for day in night.us_days] == [day.day for day in index.by_day] == [4, 5]
     first, second = index.by_day.values()
     assert index.change == pytest.approx(100 * ((1 + first / 100) * (1 + second / 100) - 1))
+
+
+def test_a_day_that_opens_late_shows_its_own_hours(market_home, market):
+    market_home.settings_file.write_text(f"[calendar]\ndelayed = [{market.days[-1]}]", encoding="utf-8")
+    assert "**오전 (10:00~11:30)**" in text(post_market(market_home, market.days[-1]))
 
 
 def test_bars_alone_still_give_every_report_with_each_gap_named_and_no_go(home, market):

@@ -25,12 +25,9 @@ _SCORES: dict[Stance, range] = {"긍정": range(6, 11), "중립": range(4, 7), "
 
 
 def disagreements(answer: Judgement) -> list[str]:
-    failures = []
-    if answer.score not in (allowed := _SCORES[answer.verdict]):
-        failures.append(f"verdict_matches_score: {answer.verdict} needs a score from {allowed[0]} to {allowed[-1]}")
-    if not answer.key_evidence.strip():
-        failures.append("gives_evidence: key_evidence is empty")
-    return failures
+    if answer.score in (allowed := _SCORES[answer.verdict]):
+        return []
+    return [f"verdict_matches_score: {answer.verdict} needs a score from {allowed[0]} to {allowed[-1]}"]
 
 
 def scored(score: float, evidence: str, risks: list[str | None]) -> dict[str, Any]:

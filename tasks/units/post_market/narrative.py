@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from schemas.calendar import in_seoul
 from schemas.facts import Measure, Sheet
 from schemas.predictions import Grade
 from tasks.agents.job import Answer, Job, Prose
@@ -31,6 +32,8 @@ class Day:
     day: date
     macro: Macro
     overnight: dict[str, Quote]
+    hours: tuple[str, ...]
+    """The open and the two checkpoints, which move on a day that opens late."""
     morning: Session | None
     afternoon: Session | None
     movers: Movers
@@ -68,6 +71,7 @@ def day_facts(desk: Desk) -> Day:
         and (group.value_ratio or 0) >= rules.missed_value_ratio
         and (excess := market.excess_pct(group) or 0) >= rules.missed_excess_pct
     ]
+    checkpoints = [in_seoul(desk.day, *at) + desk.calendar.delay(desk.day) for at in ((10, 30), (15, 20))]
     morning, afternoon = read_sessions(market.view, market.day, market.names)
     grades = [each for each in desk.grades if each.prediction.kind == "signal"]
     return Day(
@@ -76,6 +80,7 @@ def day_facts(desk: Desk) -> Day:
         overnight={
             name: quote for symbol, name in _US_MARKETS.items() if (quote := foreign_quote(market.view, symbol))
         },
+        hours=tuple(f"{each:%H:%M}" for each in (desk.calendar.opens_at(desk.day), *checkpoints)),
         morning=morning,
         afternoon=afternoon,
         movers=market.survey.movers,
