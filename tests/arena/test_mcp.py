@@ -153,7 +153,7 @@ def test_desk_tools_give_the_current_revision_without_trace_marks(home):
             assert [(each["code"], each["verdict"]) for each in calls] == [("000020", "GO"), ("000010", "PASS")]
             assert (await answer(client, "why", stock="가상000010"))["reasons"] == [{"text": "손익비 1.2"}]
             assert "no report of 2026-05-15" in await refusal(client, "get_report", date="2026-05-15")
-            assert "No run has a verdict" in await refusal(client, "why", stock="O'Brien")
+            assert "No matching run has a verdict" in await refusal(client, "why", stock="O'Brien")
 
     asyncio.run(read())
 
