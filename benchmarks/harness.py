@@ -38,17 +38,20 @@ class Bench:
         ours = ("SIHWANG_", "PREFECT_", "OPENAI_")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         environment = inherited | (self.on_server if server else {}) | {"SIHWANG_OFFLINE": "1"} | variables
-        with TemporaryFile() as output:
+        with TemporaryFile() as output, TemporaryFile() as errors:
             started, peak = time.perf_counter(), 0
             command = [sys.executable, "-P", *map(str, arguments)]
-            process = psutil.Popen(command, env=environment, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=output)
+            process = psutil.Popen(
+                command, env=environment, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
+            )
             while process.poll() is None:
                 with suppress(psutil.Error):
                     peak = max(peak, process.memory_info().rss)
                 time.sleep(0.01)
             seconds = time.perf_counter() - started
             if process.returncode:
-                raise SystemExit(f"{arguments} exited with {process.returncode}")
+                errors.seek(0)
+                raise SystemExit(f"{arguments} exited with {process.returncode}: {errors.read().decode()}")
             output.seek(0)
             return Timed(seconds, peak / 1e9, output.read().decode())
 

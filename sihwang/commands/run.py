@@ -1,6 +1,7 @@
 """`sihwang run` and `sihwang rerun`."""
 
 import time
+from contextlib import nullcontext
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -63,11 +64,12 @@ def _run(
     from schemas.requests import SlotRequest
     from schemas.settings import load_settings
     from sihwang.progress_bars import progress_bars
-    from sihwang.running import run_request
+    from sihwang.running import run_request, without_pandas
     from tasks.desk.timing import book_at, check_due, closed_day_text
 
     home = Home.locate()
-    calendar = load_settings(home).calendar.build()
+    settings = load_settings(home)
+    calendar = settings.calendar.build()
     if not day:
         day = calendar.latest_due(slot, now())
         # A timer that fires on a closed day must not put a replay over the last live report.
@@ -87,7 +89,8 @@ def _run(
             say(closed_day_text(calendar, day))
         return
     check_due(calendar, slot, day, now())
-    with progress_bars():
+    ingests = not (offline or settings.offline or (redo and not redo.refresh))
+    with progress_bars(), nullcontext() if ingests else without_pandas():
         summary = run_request(
             SlotRequest(home=home.root, slot=slot, day=day, offline=offline, hindsight=hindsight, redo=redo)
         )
