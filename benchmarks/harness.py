@@ -85,5 +85,4 @@ def bench() -> Iterator[Bench]:
             ready = Bench(Path(folder), client_variables(home, server.url))
             ready.t_seconds = median(ready.python("-c", TRIVIAL_FLOW).seconds for _ in range(5))
             print(f"T = {ready.t_seconds:.2f} s on {os.cpu_count()} cores\n")
-            print("| Work | Measured | Goal | | Detail |\n|---|--:|--:|---|---|")
             yield ready

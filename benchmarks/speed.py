@@ -101,6 +101,7 @@ if __name__ == "__main__":
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= PARTS.keys():
         raise SystemExit(f"{__doc__}The parts are: {', '.join(PARTS)}.")
     with bench() as ready:
+        print("| Work | Measured | Goal | | Detail |\n|---|--:|--:|---|---|")
         market = ready.folder / "imported"
         ready.row_in_t("Import of the market", ready.sihwang(market, "import", Path(sys.argv[1]).resolve()), 10)
         for name in sys.argv[2:] or PARTS:

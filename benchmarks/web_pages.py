@@ -26,7 +26,6 @@ def addresses(home: Home) -> dict[str, list[str]]:
     days = [row["date"] for row in query(home, "SELECT date FROM runs GROUP BY date HAVING count(*) = 3 ORDER BY date")]
     judged = [row["code"] for row in query(home, "SELECT DISTINCT code FROM verdicts ORDER BY code")]
     funds = [row["fund"] for row in query(home, "SELECT DISTINCT fund FROM fund_days ORDER BY fund")]
-    print(f"{len(days)} days with all three slots, {len(judged):,} stocks judged, {len(funds)} funds")
     by_day = ("/reports/{}/morning", "/reports/{}/post-market", "/reports/{}/evening", "/reports?month={:%Y-%m}")
     by_day += ("/themes?date={}", "/limit-ups?date={}", "/runs/{}/post-market")
     fixed = ("/", "/stocks", "/record", "/funds", *(f"/funds/{name}" for name in funds), "/arena", "/runs", "/llms.txt")
@@ -43,23 +42,26 @@ def milliseconds(client: httpx.Client, path: str) -> float:
     return 1000 * (time.perf_counter() - started)
 
 
-def main() -> None:
-    home = Home(Path(sys.argv[1]).resolve())
+def visit(home: Home) -> dict[str, tuple[float, float]]:
+    """By kind of page, the median milliseconds of a first visit and of a later one."""
     command, variables = [sys.executable, "-P", "-m", "sihwang", "web", "--port", "0"], {"SIHWANG_HOME": str(home.root)}
     with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
             address = re.search(r"http://\S+", server.stdout.readline())[0]
             with httpx.Client(base_url=address, trust_env=False, timeout=120) as client:
                 client.get("/static/plots.js")
-                pages = addresses(home)
-                print(f"{'median ms':32}{'first visit':>12}{'again':>8}")
-                for kind, paths in pages.items():
-                    first = median(milliseconds(client, path) for path in paths)
-                    again = median(milliseconds(client, paths[n % len(paths)]) for n in range(SAMPLES))
-                    print(f"{kind:32}{first:12.0f}{again:8.0f}")
+                return {
+                    kind: (
+                        median(milliseconds(client, path) for path in paths),
+                        median(milliseconds(client, paths[n % len(paths)]) for n in range(SAMPLES)),
+                    )
+                    for kind, paths in addresses(home).items()
+                }
         finally:
             server.terminate()
 
 
 if __name__ == "__main__":
-    main()
+    print(f"{'median ms':32}{'first visit':>12}{'again':>8}")
+    for page, (first, again) in visit(Home(Path(sys.argv[1]).resolve())).items():
+        print(f"{page:32}{first:12.0f}{again:8.0f}")
