@@ -78,9 +78,11 @@ def quarters(operating, **every):
     """Statements that end with 2026's first quarter, filed two days ago. A quarter given as `...` is absent."""
     rows = []
     for back, income in enumerate(reversed(operating)):
-        end = (np.datetime64("2026-04") - 3 * back).astype("datetime64[D]") - 1
+        end = (np.datetime64("2026-04") - np.timedelta64(3 * back, "M")).astype("datetime64[D]") - np.timedelta64(
+            1, "D"
+        )
         row = {"code": CODE, "period_end": end.item(), "basis": "consolidated"}
-        row |= {"filed_on": (end + 40).item() if back else ago(2), "revenue_krw": 10_000 - back}
+        row |= {"filed_on": (end + np.timedelta64(40, "D")).item() if back else ago(2), "revenue_krw": 10_000 - back}
         row |= {"operating_income_krw": income, "net_income_krw": income, "equity_krw": 5000, "capital_stock_krw": None}
         if income is not ...:
             rows.insert(0, SimpleNamespace(**row | every))
