@@ -76,6 +76,10 @@ def test_the_users_holdings_lead_the_header_and_are_always_analysed(editions, ma
         } <= edition.desk.cards.keys()
 
 
+def test_every_header_has_the_live_record_and_replays_are_not_in_it(editions):
+    assert all("- 실시간 예측 성적: 채점된 예측 없음\n" in text(edition) for edition in editions.values())
+
+
 def test_the_morning_never_lifts_the_evenings_verdict(editions, market):
     for eve, day in zip(market.days[-8:-1], market.days[-7:], strict=True):
         evening, morning = editions[eve, Slot.EVENING].desk.cards, editions[day, Slot.MORNING].desk.cards
