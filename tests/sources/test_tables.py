@@ -9,6 +9,7 @@ from schemas.tables.abroad import GLOBAL_PRICES
 from schemas.tables.korea import CHECKPOINTS, COMPANIES, FILINGS, FINANCIALS, MARKET_FLOWS, NEWS, STOCK_FLOWS
 from tasks.sources.adapters.dart_filings import kind_of
 from tasks.sources.adapters.dart_statements import quarter
+from tasks.sources.adapters.yahoo import connection
 from tasks.sources.plans import abroad, daily, filings, snapshots, stocks
 from tasks.sources.prices import fetch_hourly_bars, store_daily_prices
 from tasks.sources.web import SourceError
@@ -134,6 +135,13 @@ def test_only_headlines_that_name_the_stock_are_kept_as_they_were_written(provid
 )
 def test_news_of_a_preferred_share_is_its_companys(code, name, company):
     assert stocks.company_name(code, name) == company
+
+
+def test_yfinances_caches_exist_before_any_thread_can_race_to_create_them(connect, home, monkeypatch):
+    monkeypatch.setattr("yfinance.cache._TzCacheManager._tz_cache", None)
+    monkeypatch.setattr("yfinance.cache._CookieCacheManager._Cookie_cache", None)
+    connection(connect())
+    assert {"tkr-tz.db", "cookies.db"} <= {path.name for path in (home.cache / "yfinance").iterdir()}
 
 
 def test_an_unfinished_bar_is_stored_only_for_night_futures_and_then_corrected(providers, connect, tables):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
 from http.cookiejar import CookieJar
 from itertools import zip_longest
+from threading import Lock
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -23,6 +24,8 @@ _DAY = timedelta(days=1)
 _LONG_WEEKEND = 4 * _DAY
 _COOKIES = CookieJar()
 """yfinance keeps its crumb for the life of the process, and the crumb is void without its cookie."""
+_OPENING_CACHES = Lock()
+"""yfinance creates its SQLite caches on first use, and threads that race to do so find them locked."""
 # The later of two names for a column wins.
 _STATEMENT_LINES = {
     "quarterlyTotalRevenue": "revenue_krw",
@@ -70,7 +73,10 @@ def _connect(session: Session) -> Any:
             return reply
 
     yfinance.config.debug.hide_exceptions = False
-    yfinance.set_tz_cache_location(str(session.home.cache / "yfinance"))
+    with _OPENING_CACHES:
+        yfinance.set_tz_cache_location(str(session.home.cache / "yfinance"))
+        yfinance.cache.get_tz_cache().initialise()
+        yfinance.cache.get_cookie_cache().initialise()
     # It remembers answers for the life of the process, and a scheduler's life is long.
     yfinance.data.YfData.cache_get.cache_clear()
     return Mannered(impersonate="chrome", cookies=_COOKIES, curl_options={CurlOpt.MAXFILESIZE: MAX_BYTES})
