@@ -7,7 +7,6 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from schemas.home import Home
-from schemas.tables.declaration import Table
 from warehouse import database
 
 
@@ -38,9 +37,3 @@ def read(home: Home, first: date = date.min, last: date = date.max) -> list[Fetc
         return []
     rows = pq.read_table(paths, filters=[("date", ">=", first), ("date", "<=", last)], partitioning=None)
     return [Fetch(**row) for row in rows.sort_by("fetched_at").to_pylist()]
-
-
-def looked_for(home: Home, table: Table, first: date, last: date, cutoff: datetime) -> set[str]:
-    """The subjects that a run for one of these days had asked about, and had an answer on, by the cutoff."""
-    asked = (each for each in read(home, first, last) if each.table_name == table.name)
-    return {each.subject for each in asked if each.ok and each.fetched_at <= cutoff}

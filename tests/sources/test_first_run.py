@@ -9,7 +9,7 @@ import pytest
 from prefect import flow
 
 from flows.ingest import Ingestion
-from schemas.calendar import in_seoul
+from schemas.calendar import Calendar, in_seoul
 from schemas.errors import UsageError
 from schemas.slots import Slot
 from schemas.tables import TABLES
@@ -23,6 +23,7 @@ from tests.support.providers import keys
 from tests.support.providers_data import CALENDAR, KEY
 from tests.support.providers_market import CODES, DAY, POOL
 from warehouse import fetches
+from warehouse.as_of import History
 from warehouse.readers import query
 
 pytestmark = pytest.mark.usefixtures("prefect_url")
@@ -64,8 +65,8 @@ def test_with_no_key_a_first_run_stores_the_market_and_later_runs_ask_only_for_w
     bars = session.held(BARS)
     assert set(bars.filter(bars["provisional"])["date"].to_pylist()) == {YESTERDAY, DAY}
     assert set(session.held(TABLES["stock_flows"])["code"].to_pylist()) == set(POOL)
-    assert fetches.looked_for(home, NEWS, DAY, DAY, providers.now) == set(POOL)
-    assert not fetches.looked_for(home, NEWS, DAY, DAY, providers.now - timedelta(seconds=1))
+    assert History(home, Calendar()).as_of(providers.now).looked_for(NEWS, [DAY]) == set(POOL)
+    assert not History(home, Calendar()).as_of(providers.now - timedelta(seconds=1)).looked_for(NEWS, [DAY])
 
     stored = lake_files(home)
     providers.now += timedelta(minutes=5)

@@ -72,8 +72,6 @@ COOLING = Unit(
     criteria=(
         judges_every_falling_leader,
         gives_a_reason_for_each_drop,
-        six_axes.tags_all_six_axes,
-        six_axes.cites_flows_and_their_source,
-        six_axes.ends_with_the_verdict_and_prices,
+        *six_axes.CRITERIA,
     ),
 )

@@ -37,8 +37,6 @@ LEADERS = Unit(
     template="post_market/leaders",
     criteria=(
         covers_every_leader,
-        six_axes.tags_all_six_axes,
-        six_axes.cites_flows_and_their_source,
-        six_axes.ends_with_the_verdict_and_prices,
+        *six_axes.CRITERIA,
     ),
 )

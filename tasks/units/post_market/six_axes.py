@@ -66,3 +66,6 @@ def ends_with_the_verdict_and_prices(draft: Draft[Any]) -> bool:
         ending.startswith(f"[{card.call}] (") and "/6 긍정)" in ending and "**조건**" in ending and "원" in ending
         for card, ending in zip(cards, endings, strict=True)
     )
+
+
+CRITERIA = (tags_all_six_axes, cites_flows_and_their_source, ends_with_the_verdict_and_prices)
