@@ -6,7 +6,7 @@ from datetime import date
 from schemas.calendar import Calendar
 from schemas.rules.tracking import TrackingRules
 
-SELL_TAX_PCT = {2023: 0.20, 2024: 0.18, 2025: 0.15, 2026: 0.20}
+SELL_TAX_PCT = {2020: 0.25, 2021: 0.23, 2022: 0.23, 2023: 0.20, 2024: 0.18, 2025: 0.15, 2026: 0.20}
 """By year of settlement, rural surtax included. A year outside the table takes the nearest one's rate."""
 SETTLEMENT_DAYS = 2
 

@@ -36,8 +36,8 @@ def round_down(price: float, grid: TickGrid = _PRESENT) -> int:
     return floor((price + _FLOAT_NOISE) / step) * step
 
 
-def round_up(price: float) -> int:
-    step = tick(price - _FLOAT_NOISE)
+def round_up(price: float, grid: TickGrid = _PRESENT) -> int:
+    step = tick(price - _FLOAT_NOISE, grid)
     return ceil((price - _FLOAT_NOISE) / step) * step
 
 

@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from schemas.words import Words
 from warehouse.panel import Floats, Indices
 
 ALPHA = 0.05
@@ -18,6 +19,13 @@ LEAST_N, LEAST_DAYS, LEAST_BLOCKS = 30, 20, 5
 _NO_WEIGHT = 1e-9
 Standing = Literal["too_few", "within_luck", "better", "worse", "not_evidence"]
 """Against luck. `not_evidence` takes the place of `better` on hindsight days."""
+STANDINGS: dict[Standing, Words] = {
+    "too_few": Words("sample too small", "표본 부족"),
+    "within_luck": Words("within luck", "운의 범위"),
+    "better": Words("better than luck", "운보다 나음"),
+    "worse": Words("worse than luck", "운보다 못함"),
+    "not_evidence": Words("hindsight: no evidence", "사후 정보, 근거 아님"),
+}
 
 
 @dataclass

@@ -41,7 +41,7 @@ def _sheet(stock: Stock, chart: Chart) -> FactSheet:
     return sheet
 
 
-def _by_rule(chart: Chart) -> Judgement:
+def judge_by_rule(chart: Chart) -> Judgement:
     score = 5 + {"상승": 2, "횡보": 0, "하락": -3}[chart.trend]
     score += 2 * (chart.structure in ("base_breakout", "pullback")) - 2 * bool(chart.peak_evidence)
     evidence = f"{chart.trend} 추세, {STRUCTURES[chart.structure]}. 5일 {{r5}}, 20일 {{r20}}, MA20 이격 {{gap20}}."
@@ -60,11 +60,11 @@ def _held_down(chart: Chart, judged: dict[str, Any]) -> dict[str, Any]:
     return judged
 
 
-def brief(stock: Stock, market: Market) -> Brief[Judgement] | None:
-    if not (chart := stock.chart):
-        return None
+def chart_fields(
+    chart: Chart, heat: int | None, *, bars_missing: bool, suspended: bool = False, odds: str | None = None
+) -> ChartFields:
     levels = chart.levels
-    fields = ChartFields(
+    return ChartFields(
         trend=chart.trend,
         sl=levels.sl,
         tp=levels.tp,
@@ -77,12 +77,19 @@ def brief(stock: Stock, market: Market) -> Brief[Judgement] | None:
         tp_estimated=levels.tp_estimated,
         buy_limit=levels.buy_limit,
         plan=levels.plan,
-        heat=stock.heat,
-        heat_missing=stock.heat is None,
-        odds=stock.odds.line,
-        halted=chart.halted or stock.suspended,
-        bars_missing=market.recent_bars_missing or market.any_recent(chart.missing_days),
+        heat=heat,
+        heat_missing=heat is None,
+        odds=odds,
+        halted=chart.halted or suspended,
+        bars_missing=bars_missing,
     )
+
+
+def brief(stock: Stock, market: Market) -> Brief[Judgement] | None:
+    if not (chart := stock.chart):
+        return None
+    bars_missing = market.recent_bars_missing or market.any_recent(chart.missing_days)
+    fields = chart_fields(chart, stock.heat, bars_missing=bars_missing, suspended=stock.suspended, odds=stock.odds.line)
     frame = MetricSummary(
         primary_metric="close",
         value=chart.close,
@@ -98,7 +105,7 @@ def brief(stock: Stock, market: Market) -> Brief[Judgement] | None:
             "domains/chart",
             _sheet(stock, chart),
             Judgement,
-            lambda: _by_rule(chart),
+            lambda: judge_by_rule(chart),
             disagreements,
             stock.code,
         ),

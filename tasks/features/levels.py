@@ -8,7 +8,7 @@ import numpy as np
 from schemas.plans import Plan
 from schemas.rules import RuleSet
 from schemas.rules.features import ChartRules
-from schemas.ticks import round_down, round_up
+from schemas.ticks import TickGrid, round_down, round_up, tick_grid
 from warehouse.panel import Floats
 from warehouse.prices import Series
 
@@ -42,6 +42,7 @@ class _Stops:
     under_supports: list[tuple[float, str]]
     atr: float
     rules: ChartRules
+    grid: TickGrid
 
     @property
     def volatility_risk(self) -> float:
@@ -61,9 +62,9 @@ class _Stops:
             return []
         highest = price - self.rules.min_risk_atr * self.atr
         supports = sorted(each for each in self.under_supports if 1 <= each[0] <= highest)[-1:]
-        found = [(round_down(level), basis) for level, basis in supports]
+        found = [(round_down(level, self.grid), basis) for level, basis in supports]
         if (level := price - self.volatility_risk) >= 1:
-            found.append((min(round_up(level), round_down(highest)), VOLATILITY_STOP))
+            found.append((min(round_up(level, self.grid), round_down(highest, self.grid)), VOLATILITY_STOP))
         return found
 
     def at(self, price: float) -> tuple[int, str] | None:
@@ -74,12 +75,12 @@ class _Stops:
 
         Today's stop would not do: a volatility stop falls with the price, and a support can come too near.
         """
-        stops = [round_down(level) for level, _ in self.under_supports if 1 <= level < close]
+        stops = [round_down(level, self.grid) for level, _ in self.under_supports if 1 <= level < close]
         prices = [min((target + least_rr * stop) / (1 + least_rr), self.highest_entry(stop)) for stop in stops]
         prices.append(target - least_rr * self.volatility_risk)
-        ticks = {round_down(each) for each in prices if 2 <= each < close}
+        ticks = {round_down(each, self.grid) for each in prices if 2 <= each < close}
         # Rounding a stop can cost the last tick.
-        for price in sorted(ticks | {round_down(each - 1) for each in ticks}, reverse=True):
+        for price in sorted(ticks | {round_down(each - 1, self.grid) for each in ticks}, reverse=True):
             if (found := self.at(price)) and target - price >= least_rr * (price - found[0]):
                 return price, found[0]
         return None
@@ -103,7 +104,7 @@ def swing_highs(high: Floats) -> list[float]:
 
 
 def find_levels(series: Series, atr: float, base_top: float | None, rules: RuleSet) -> Levels:
-    chart, close = rules.chart, float(series.close[-1])
+    chart, close, grid = rules.chart, float(series.close[-1]), tick_grid(series.days[-1], series.market)
     edges, volume = volume_profile(series)
     around = np.concatenate(((0,), volume, (0,)))
     nodes = np.flatnonzero(
@@ -119,16 +120,16 @@ def find_levels(series: Series, atr: float, base_top: float | None, rules: RuleS
         *((floor, "HVN 하단") for floor in edges[nodes].tolist()),
         *([(base_top, "베이스 상단")] if base_top else []),
     ]
-    stops = _Stops([(level - chart.stop_buffer_atr * atr, basis) for level, basis in supports], atr, chart)
+    stops = _Stops([(level - chart.stop_buffer_atr * atr, basis) for level, basis in supports], atr, chart, grid)
 
     overhead = [*((centre, "HVN") for centre in centres[nodes].tolist()), *((swing, "전고점") for swing in swings)]
     nearest = min((each for each in overhead if each[0] > close + atr), default=None)
     top, bottom = float(series.high[-21:-1].max()), float(series.low[-21:-1].min())
     price, tp_basis = nearest or (top + max(top - bottom, chart.target_atr * atr), "20일 범위 연장")
-    poc, target = round_down(centres[volume.argmax()]), round_down(price)
+    poc, target = round_down(centres[volume.argmax()], grid), round_down(price, grid)
     if target <= close:
         # The day's jump has outrun the estimate. One tick of reward fails R:R without naming a target below the price.
-        target, tp_basis = round_up(close + 1), "상승 여력 없음"
+        target, tp_basis = round_up(close + 1, grid), "상승 여력 없음"
 
     least_rr, (stop, basis) = rules.synthesis.min_rr, stops.at(close) or (None, None)
     nearest_stop = stop or max((level for level, _ in stops.tried_at(close)), default=None)
@@ -137,12 +138,12 @@ def find_levels(series: Series, atr: float, base_top: float | None, rules: RuleS
     if stop:
         rr_ratio = (target - close) / (close - stop)
         keeps_rr = (target + least_rr * stop) / (1 + least_rr)
-        buy_limit = round_down(min(keeps_rr, stops.highest_entry(stop), close + chart.chase_atr * atr))
+        buy_limit = round_down(min(keeps_rr, stops.highest_entry(stop), close + chart.chase_atr * atr), grid)
     if (rr_ratio or 0) >= least_rr:
         buy_at, dead_below = buy_limit, stop
     else:
-        buy_at, dead_below = stops.best_dip(close, target, least_rr) or (None, round_down(series.low[-10:].min()))
+        buy_at, dead_below = stops.best_dip(close, target, least_rr) or (None, round_down(series.low[-10:].min(), grid))
     # Within one ATR, any ordinary day would be a breakout.
     resistance = target if nearest else max(float(series.high[-20:].max()), close + atr)
-    plan = Plan(buy_at=buy_at, breakout_at=round_up(max(resistance, buy_at or 0) + 1), dead_below=dead_below)
+    plan = Plan(buy_at=buy_at, breakout_at=round_up(max(resistance, buy_at or 0) + 1, grid), dead_below=dead_below)
     return Levels(poc, stop, basis, risk_pct, target, tp_basis, not nearest, rr_ratio, buy_limit, plan)

@@ -12,12 +12,13 @@ from schemas.errors import SihwangError, UsageError
 from schemas.home import Home
 from schemas.settings import load_settings
 from schemas.slots import Slot
+from schemas.words import Words
 from tasks.markdown import render
 from tasks.track_record import accuracy, wording
 from tasks.track_record.evidence import Evidence, gather
 from tasks.track_record.paper import Trade, has_ended, trades_of
 from tasks.track_record.proposals import ProposedRules, changes_between, propose
-from tasks.track_record.shapes import MAIN_HORIZON_DAYS, RecordSection, Words
+from tasks.track_record.shapes import MAIN_HORIZON_DAYS, RecordSection
 from tasks.track_record.summary import record_of
 from tasks.track_record.tuning import Trial, try_rule_sets, winner
 from warehouse.files import write_text

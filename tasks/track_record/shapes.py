@@ -5,25 +5,16 @@ from datetime import date
 from typing import Literal
 
 from schemas.agents import Domain
+from schemas.words import Words
 from tasks.inference import Estimate, Standing
 from tasks.scoring.metrics import Metrics
 
 SectionName = Literal["live", "replay", "hindsight"]
 SECTIONS: tuple[SectionName, ...] = ("live", "replay", "hindsight")
-Language = Literal["english", "korean"]
 
 HORIZONS_DAYS = (1, 5, 20)
 MAIN_HORIZON_DAYS = 5
 """For domains, vetoes, calibration, the model and the monthly review."""
-
-
-@dataclass(frozen=True)
-class Words:
-    english: str
-    korean: str
-
-    def say(self, language: Language) -> str:
-        return self.english if language == "english" else self.korean
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from datetime import date, datetime
 from itertools import pairwise
 
 from schemas.home import Home
+from schemas.words import Words
 from tasks.inference import Standing, judge
 from tasks.track_record.evidence import Evidence, gather
 from tasks.track_record.paper import paper_book
 from tasks.track_record.questions import Questions
-from tasks.track_record.shapes import SECTIONS, RecordSection, SectionName, TrackRecord, Words
+from tasks.track_record.shapes import SECTIONS, RecordSection, SectionName, TrackRecord
 from warehouse.queries.published import PublishedRun
 
 _NOTHING = Words("Nothing yet.", "아직 기록이 없습니다.")

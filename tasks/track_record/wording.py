@@ -5,21 +5,15 @@ from dataclasses import dataclass
 
 from schemas.agents import DOMAIN_NAMES
 from schemas.facts import figure
-from tasks.inference import Estimate, Standing
+from schemas.words import Language, Words
+from tasks.inference import STANDINGS, Estimate
 from tasks.scoring.metrics import Metrics
-from tasks.track_record.shapes import MAIN_HORIZON_DAYS, HitRate, Language, PaperRecord, RecordSection, Words
+from tasks.track_record.shapes import MAIN_HORIZON_DAYS, HitRate, PaperRecord, RecordSection
 
 SECTION_TITLES = {
     "live": Words("Live: published before the open", "라이브: 개장 전에 발행"),
     "replay": Words("Replay: run after the fact", "리플레이: 사후 재현"),
     "hindsight": Words("Hindsight themes: never evidence of skill", "사후 테마: 실력의 근거가 아님"),
-}
-STANDINGS: dict[Standing, Words] = {
-    "too_few": Words("sample too small", "표본 부족"),
-    "within_luck": Words("within luck", "운의 범위"),
-    "better": Words("better than luck", "운보다 나음"),
-    "worse": Words("worse than luck", "운보다 못함"),
-    "not_evidence": Words("hindsight: no evidence", "사후 정보, 근거 아님"),
 }
 NAMES = {
     "signal": Words("signals", "장전 시그널"),

@@ -4,7 +4,7 @@ from datetime import date
 from math import floor
 from typing import Any
 
-from schemas.ticks import round_down, round_up
+from schemas.ticks import TickGrid, round_down, round_up, tick_grid
 from schemas.tracking import EventKind, Order, PaperTrade, Position, Signal
 from tasks.tracking.draft import OpenBook, changed
 from tasks.tracking.exits import stop_after_target, time_signal, touches, trail_signal, won
@@ -15,13 +15,17 @@ def _whole_shares(shares: int, adjustment: float) -> int:
     return floor(round(shares / adjustment, 6))
 
 
-def _adjusted_order(order: Order, adjustment: float) -> Order:
+def _grid(panel: Panel, code: str, day: date) -> TickGrid:
+    return tick_grid(day, panel.market(panel.row_of[day], panel.column_of[code]))
+
+
+def _adjusted_order(order: Order, adjustment: float, grid: TickGrid) -> Order:
     return changed(
         order,
         shares=_whole_shares(order.shares, adjustment),
-        buy_limit=round_down(order.buy_limit * adjustment),
-        stop=round_down(order.stop * adjustment),
-        target=round_up(order.target * adjustment),
+        buy_limit=round_down(order.buy_limit * adjustment, grid),
+        stop=round_down(order.stop * adjustment, grid),
+        target=round_up(order.target * adjustment, grid),
     )
 
 
@@ -46,7 +50,7 @@ def fill_or_lapse(draft: OpenBook, order: Order, panel: Panel) -> None:
     draft.trades[order.code] = PaperTrade(order=order, stock=draft.stocks[order.code])
     bar = panel.bar(order.code, day)
     if bar and bar.adjustment != 1:
-        order = _adjusted_order(order, bar.adjustment)
+        order = _adjusted_order(order, bar.adjustment, _grid(panel, order.code, day))
     obstacle = _why_no_fill(order, bar) if bar else "시세 없음"
     if obstacle or not bar:
         draft.log("lapse", order, day, f"미체결: {obstacle}", shares=order.shares)
@@ -96,7 +100,7 @@ def _sell(draft: OpenBook, position: Position, shares: int, price: float, day: d
     return _cash_in(draft, left, "sell", day, reason, basis_krw, return_pct=(cash_krw / basis_krw - 1) * 100, **figures)
 
 
-def _split(draft: OpenBook, position: Position, bar: Bar) -> Position:
+def _split(draft: OpenBook, position: Position, bar: Bar, grid: TickGrid) -> Position:
     """The fraction of a share is paid out at the base price, so the position is worth what it was."""
     factor = bar.adjustment
     shares = _whole_shares(position.shares, factor)
@@ -105,8 +109,8 @@ def _split(draft: OpenBook, position: Position, bar: Bar) -> Position:
         position,
         shares=shares,
         entry_price=position.entry_price * factor,
-        stop=round_down(position.stop * factor),
-        target=position.target and round_up(position.target * factor),
+        stop=round_down(position.stop * factor, grid),
+        target=position.target and round_up(position.target * factor, grid),
     )
     reason = f"권리 조정: {position.shares:,}주 → {shares:,}주, 손절가 {won(after.stop)}"
     basis_krw = round(position.basis_krw * fraction / (shares + fraction))
@@ -194,5 +198,5 @@ def play_position(draft: OpenBook, position: Position, day: date, panel: Panel) 
         _close_unexplained(draft, position, day)
         return
     if bar.adjustment != 1:
-        position = _split(draft, position, bar)
+        position = _split(draft, position, bar, _grid(panel, position.code, day))
     _trade(draft, changed(position, close=bar.close, close_day=day, days_without_bar=0), bar, panel)

@@ -1,5 +1,6 @@
 """What the book holds against buying a stock: a sale, or a recent stop."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from schemas.calendar import Calendar
@@ -27,9 +28,13 @@ def has_sell_signal(book: Book, candidate: Candidate, day: date, last_close: dat
     )
 
 
-def cooling_off_until(book: Book, code: str, last_close: date, rules: TrackingRules, calendar: Calendar) -> date | None:
+def cooling_off_after(
+    sales: Iterable[Event], last_close: date, rules: TrackingRules, calendar: Calendar
+) -> date | None:
     """The first close that may give a GO again, while that lies ahead."""
-    ends = (
-        calendar.shift(each.day, rules.cooling_off_days) for each in _paper_sales(book, code) if each.rule == "stop"
-    )
+    ends = (calendar.shift(each.day, rules.cooling_off_days) for each in sales if each.rule == "stop")
     return next((end for end in ends if end > last_close), None)
+
+
+def cooling_off_until(book: Book, code: str, last_close: date, rules: TrackingRules, calendar: Calendar) -> date | None:
+    return cooling_off_after(_paper_sales(book, code), last_close, rules, calendar)

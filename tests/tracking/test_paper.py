@@ -22,7 +22,16 @@ def played(*bars, **market):
 
 @pytest.mark.parametrize(
     ("traded_on", "tax_pct"),
-    [(date(2024, 6, 3), 0.18), (date(2025, 12, 26), 0.15), (date(2025, 12, 29), 0.20), (date(2027, 3, 2), 0.20)],
+    [
+        (date(2020, 12, 28), 0.25),
+        (date(2020, 12, 29), 0.23),
+        (date(2022, 12, 27), 0.23),
+        (date(2022, 12, 28), 0.20),
+        (date(2024, 6, 3), 0.18),
+        (date(2025, 12, 26), 0.15),
+        (date(2025, 12, 29), 0.20),
+        (date(2027, 3, 2), 0.20),
+    ],
 )
 def test_the_sell_tax_is_that_of_the_year_of_settlement(traded_on, tax_pct):
     assert sell_tax_pct(traded_on, CALENDAR) == tax_pct

@@ -38,7 +38,7 @@ def forward_return_pct(panel: Panel, opens: Floats, horizon_days: int) -> Floats
     return returns
 
 
-def over_the_mean(returns_pct: Floats, eligible: Flags) -> Floats:
+def over_the_mean(returns_pct: Floats, eligible: Flags, digits: int = _EXCESS_DIGITS) -> Floats:
     """In points, less that day's mean of the eligible stocks."""
     means = bn.nanmean(np.where(eligible, returns_pct, np.nan), axis=1)
-    return settled(returns_pct - means[:, None], _EXCESS_DIGITS)
+    return settled(returns_pct - means[:, None], digits)

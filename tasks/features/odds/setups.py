@@ -13,7 +13,7 @@ from tasks.features.indicators import Indicators, eligible_stocks
 from tasks.features.limit_ups import SoarerFinder
 from tasks.features.theme_groups import leader_scores
 from tasks.features.themes import CONTEXT_DAYS, LED_DAYS
-from warehouse.panel import Flags
+from warehouse.panel import Flags, Floats
 from warehouse.prices import Panel
 
 SetupIds = NDArray[np.int8]
@@ -44,19 +44,25 @@ def _structures(panel: Panel, rows: slice, rules: ChartRules) -> tuple[Flags, Fl
     return charted & breakout, charted & rising & dipped & (ratio(abs(close - ma20), atr) <= 1)
 
 
+def leader_likeness(stocks: Indicators, eligible: Flags, rows: slice) -> tuple[Floats, Flags]:
+    """Each eligible stock's leader score against all the others, and the day's best.
+
+    Past themes are not known, so these stand in for their leaders. `eligible` is of `rows`.
+    """
+    scores, leads, ever = np.full(eligible.shape, np.nan), np.zeros_like(eligible), eligible.any(axis=0)
+    if ever.any():
+        figures = [each[rows][:, ever] for each in (stocks.value5_krw, stocks.r20_pct, stocks.off_high60_pct)]
+        scores[:, ever] = found = leader_scores(np.where(eligible[:, ever], figures, np.nan))
+        leads[:, ever] = bn.nanrankdata(-found, axis=1) <= LEADER_LIKE
+    return scores, leads
+
+
 def _falling_leaders(panel: Panel, stocks: Indicators, rows: slice, rules: RuleSet) -> Flags:
-    """Past themes are not known, so the whole market's most leader-like stocks stand in for their leaders."""
-    eligible = eligible_stocks(panel, stocks, rules.pool, rows)
-    ever = eligible.any(axis=0)
-    falling = np.zeros_like(eligible)
-    if not ever.any():
-        return falling
-    figures = np.array([each[rows][:, ever] for each in (stocks.value5_krw, stocks.r20_pct, stocks.off_high60_pct)])
-    score = leader_scores(np.where(eligible[:, ever], figures, np.nan))
-    leads = bn.nanrankdata(-score, axis=1) <= LEADER_LIKE
+    leads = leader_likeness(stocks, eligible_stocks(panel, stocks, rules.pool, rows), rows)[1]
     padded = np.concatenate((np.zeros((CONTEXT_DAYS, leads.shape[1])), leads))
     days_led = moving_sum(padded, CONTEXT_DAYS)[CONTEXT_DAYS - 1 : -1]
-    falling[:, ever] = (days_led >= LED_DAYS) & ~leads & (figures[2] <= -rules.themes.falling_drawdown_pct)
+    fallen = stocks.off_high60_pct[rows] <= -rules.themes.falling_drawdown_pct
+    falling: Flags = (days_led >= LED_DAYS) & ~leads & fallen
     return falling
 
 
