@@ -25,10 +25,10 @@ def figure(description: str, traces: Sequence[Trace], height: int = 320, **layou
     base = {
         "height": height,
         "margin": {"l": 8, "r": 8, "t": 8, "b": 8},
-        "paper_bgcolor": "var(--decision)",
-        "plot_bgcolor": "var(--decision)",
+        "paper_bgcolor": "var(--card)",
+        "plot_bgcolor": "var(--card)",
         "font": {"color": "var(--muted)", "size": 11},
-        "hoverlabel": {"bgcolor": "var(--decision)", "font": {"color": "var(--ink)"}, "namelength": -1},
+        "hoverlabel": {"bgcolor": "var(--card)", "font": {"color": "var(--ink)"}, "namelength": -1},
         "colorway": PALETTE,
         "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
         "xaxis": axis(),

@@ -27,7 +27,11 @@ class GradedLimitUp:
 
     @property
     def label(self) -> str:
-        return f"{self.grade} (자료부족)" if self.grade == "NOISE" and self.marks.count("?") >= 3 else self.grade
+        return grade_label(self.grade, self.marks)
+
+
+def grade_label(grade: str, marks: str) -> str:
+    return f"{grade} (자료부족)" if grade == "NOISE" and marks.count("?") >= 3 else grade
 
 
 def _own_catalyst(decision: StockDecision, material: MaterialFields, days: int) -> bool | None:

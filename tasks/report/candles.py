@@ -1,6 +1,7 @@
 """A candle chart as inline SVG: volume profile, levels, volume and flows. A few paths, so a few kilobytes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,10 @@ from warehouse.panel import Flags, Floats
 
 SHOWN_DAYS = 60
 # Coordinates are whole numbers, ten to a pixel of a phone.
-WIDTH, PLOT_WIDTH, STEP = 3600, 2820, 47
+WIDTH, PLOT_WIDTH = 3600, 2820
 PRICE_TOP, PRICE_BOTTOM, VOLUME_BOTTOM, FLOW_MIDDLE, FLOW_REACH, HEIGHT = 170, 1750, 2030, 2430, 210, 2820
-VOLUME_HEIGHT, PROFILE_WIDTH, LINE_HEIGHT = 230, 800, 125
+VOLUME_HEIGHT, PROFILE_WIDTH, LINE_HEIGHT, MARKS_TOP = 200, 800, 125, 1775
+DATES_SHOWN = 4
 
 
 class Level(NamedTuple):
@@ -83,7 +85,7 @@ def _price_pane(prices: ChartPrices, levels: Sequence[Level], x: Floats) -> Iter
     yield _text("note", 10, PRICE_TOP - 60, f"{len(x)}일 고가 {high.max():,.0f} · 저가 {low.min():,.0f}")
 
 
-def _flow_pane(prices: ChartPrices, x: Floats) -> Iterator[str]:
+def _flow_pane(prices: ChartPrices, x: Floats, step: float) -> Iterator[str]:
     flows = {"foreign": prices.foreign_krw[-len(x) :], "institution": prices.institution_krw[-len(x) :]}
     known = np.isfinite(flows["foreign"])
     if not known.any():
@@ -92,7 +94,7 @@ def _flow_pane(prices: ChartPrices, x: Floats) -> Iterator[str]:
     reach = max(float(np.abs(each[known]).max()) for each in flows.values()) or 1
     yield f'<path class="axis" d="M0 {FLOW_MIDDLE}H{PLOT_WIDTH}"/>'
     middle = np.full(len(x), float(FLOW_MIDDLE))
-    for shift, (style, net) in zip((-9, 9), flows.items(), strict=True):
+    for shift, (style, net) in zip((-step / 5, step / 5), flows.items(), strict=True):
         yield _bars(f"flow {style}", known, x + shift, middle, -FLOW_REACH * net / reach)
     first, last = (prices.series.days[at - len(x)] for at in np.flatnonzero(known)[[0, -1]])
     yield _text("note", 10, FLOW_MIDDLE - FLOW_REACH - 40, f"순매수 {first:%m-%d}~{last:%m-%d}")
@@ -102,17 +104,28 @@ def _flow_pane(prices: ChartPrices, x: Floats) -> Iterator[str]:
         yield _text("note", PLOT_WIDTH + 60, FLOW_MIDDLE + 35 - sign * FLOW_REACH, show(sign * reach, Measure.NET_KRW))
 
 
-def candle_chart(prices: ChartPrices, levels: Sequence[Level]) -> Markup:
-    series = prices.series
-    days, volume = series.days[-SHOWN_DAYS:], series.volume[-SHOWN_DAYS:]
-    x = PLOT_WIDTH - STEP * (np.arange(len(days), dtype=np.float64)[::-1] + 0.5)
+def candle_chart(
+    prices: ChartPrices,
+    levels: Sequence[Level],
+    shown_days: int = SHOWN_DAYS,
+    marks: Mapping[str, Collection[date]] | None = None,
+) -> Markup:
+    """`marks` are days by style: each style gets a row of dots under the candles."""
+    series, step = prices.series, PLOT_WIDTH / shown_days
+    days, volume = series.days[-shown_days:], series.volume[-shown_days:]
+    x = PLOT_WIDTH - step * (np.arange(len(days), dtype=np.float64)[::-1] + 0.5)
     heights = VOLUME_HEIGHT * volume / (volume.max() or 1)
+    form = "%m-%d" if shown_days <= SHOWN_DAYS else "%y-%m-%d"
+    dated = range(len(days) - 1, -1, -(shown_days // DATES_SHOWN + 1))[:DATES_SHOWN]
     parts = [
         *_price_pane(prices, levels, x),
         _bars("body volume", volume > 0, x, VOLUME_BOTTOM - heights, heights),
-        *_flow_pane(prices, x),
-        *(_text("note end", x[at] + 20, HEIGHT - 30, f"{days[at]:%m-%d}") for at in range(len(days) - 1, -1, -16)),
+        *_flow_pane(prices, x, step),
+        *(_text("note end", x[at] + 20, HEIGHT - 30, f"{days[at]:{form}}") for at in dated),
     ]
+    for row, (style, marked) in enumerate((marks or {}).items()):
+        chosen = x[[day in marked for day in days]]
+        parts.append(_path(f"mark {style}", "M%d %dh0", chosen, np.full(len(chosen), MARKS_TOP + 45.0 * row)))
     label = escape(f"{series.name} 일봉, {days[0]}부터 {days[-1]}까지")
     return Markup(
         f'<svg class="candles" viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{label}">{"".join(parts)}</svg>'

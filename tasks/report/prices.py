@@ -24,7 +24,7 @@ class ChartPrices:
 def read_prices(view: View, codes: Collection[str], last: date, days: int) -> dict[str, ChartPrices]:
     """By code, for those with a bar in the `days` trading days to `last`. A halted stock ends at its last bar."""
     first = view.calendar.shift(last, 1 - days)
-    bars, found = view.table(BARS, first, last, codes).combine_chunks(), {}
+    bars, found = view.table(BARS, first, last, codes, BARS.column_names).combine_chunks(), {}
     flows = view.table(STOCK_FLOWS, first, last, codes)
     columns = ("code", "date", "foreign_net_shares", "institution_net_shares")
     net = {(code, day): pair for code, day, *pair in zip(*(flows[name].to_pylist() for name in columns), strict=True)}

@@ -11,6 +11,7 @@ from schemas.slots import Slot
 from tasks.decisions.context import SlotContext
 from tasks.decisions.deciding import Decisions
 from tasks.decisions.opinions import views_after
+from tasks.decisions.stock_decision import StockDecision
 from tasks.report.assembly import Report
 from tasks.units.slots import UNITS, graph
 from warehouse.ledger import RunRows
@@ -76,30 +77,27 @@ def _agent_results(decisions: Decisions) -> list[AgentRow]:
     ]
 
 
-def _verdicts(decisions: Decisions) -> list[VerdictRow]:
-    return [
-        {
-            "code": decision.code,
-            "name": decision.name,
-            "verdict": decision.verdict.verdict,
-            "size": decision.verdict.size,
-            "weighted_score": decision.verdict.weighted_score,
-            "theme": decision.theme,
-            "roles": decision.roles,
-            "close": decision.stock.close,
-            "sl": chart.sl,
-            "tp": chart.tp,
-            "rr_ratio": chart.rr_ratio,
-            "buy_limit": chart.buy_limit,
-            "shares": decision.shares or None,
-            "fired": [reason.rule for reason in decision.verdict.reasons],
-            "reasons": _json(decision.verdict.reasons),
-            "conditions": _json(decision.verdict.conditions),
-            "rules_hash": decision.verdict.rules_hash,
-        }
-        for decision in decisions.stocks.values()
-        for chart in [decision.candidate.chart]
-    ]
+def verdict_row(decision: StockDecision) -> VerdictRow:
+    chart = decision.candidate.chart
+    return {
+        "code": decision.code,
+        "name": decision.name,
+        "verdict": decision.verdict.verdict,
+        "size": decision.verdict.size,
+        "weighted_score": decision.verdict.weighted_score,
+        "theme": decision.theme,
+        "roles": decision.roles,
+        "close": decision.stock.close,
+        "sl": chart.sl,
+        "tp": chart.tp,
+        "rr_ratio": chart.rr_ratio,
+        "buy_limit": chart.buy_limit,
+        "shares": decision.shares or None,
+        "fired": [reason.rule for reason in decision.verdict.reasons],
+        "reasons": _json(decision.verdict.reasons),
+        "conditions": _json(decision.verdict.conditions),
+        "rules_hash": decision.verdict.rules_hash,
+    }
 
 
 def _limit_ups(decisions: Decisions) -> list[LimitUpRow]:
@@ -177,7 +175,7 @@ def run_rows(report: Report) -> RunRows:
         run,
         _units(report),
         _agent_results(decisions),
-        _verdicts(decisions),
+        [verdict_row(each) for each in decisions.stocks.values()],
         _themes(context),
         _limit_ups(decisions),
         context.day,

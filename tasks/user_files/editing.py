@@ -4,14 +4,36 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from decimal import Decimal
+from hashlib import sha256
 from math import inf
 
 from schemas.errors import UsageError
-from schemas.user_files import Holding
+from schemas.user_files import Holding, RealTrade
 from tasks.user_files.entries import FileForm, UserFile, Value, sentence
 from tasks.user_files.files import HOLDINGS, WATCHLIST, by_code, holding
 from tasks.user_files.stocks import Stocks, codes_by_name, folded
-from warehouse.trades import book_lock
+from warehouse.trades import book_lock, recorded_trades
+
+
+class RefusedChangeError(UsageError):
+    """A change to the user's files that was not made. The viewer prints `korean`."""
+
+    def __init__(self, english: str, korean: str) -> None:
+        super().__init__(english)
+        self.korean = korean
+
+
+class StalePositionError(RefusedChangeError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The holding has changed since it was shown.",
+            "이 화면을 연 뒤에 보유 내역이 바뀌었습니다. 지금 내역을 확인하고 다시 입력하세요.",
+        )
+
+
+def position_stamp(code: str, held: Holding | None, trades: Sequence[RealTrade]) -> str:
+    """What a form was filled in against. The count of trades tells a position that has come back to the same."""
+    return f"{sum(each.code == code for each in trades)}-{sha256(repr(held).encode()).hexdigest()[:16]}"
 
 
 def typed(text: str, parse: Callable[[str], Value]) -> Value:
@@ -36,7 +58,7 @@ def unknown_codes(stocks: Stocks, typed_names: Mapping[str, str]) -> list[str]:
 def _known_code(stocks: Stocks, text: str, *, force: bool) -> str:
     code = typed(text, stocks.code)
     if not force and (unknown := unknown_codes(stocks, {code: ""})):
-        raise UsageError(f"{unknown[0]} --force adds it anyway.")
+        raise RefusedChangeError(f"{unknown[0]} --force adds it anyway.", "최근 한 달의 시세가 없는 종목입니다.")
     return code
 
 
@@ -77,7 +99,9 @@ class StockFile:
         code = self.code(text, force=True)
         if code not in self.lots:
             near = self.stocks.nearest(code, among=self.lots)
-            raise UsageError(f"{self.label(code)} is not in {self.file.path}.{near}")
+            raise RefusedChangeError(
+                f"{self.label(code)} is not in {self.file.path}.{near}", f"{self.file.path.name}에 없는 종목입니다."
+            )
         return code
 
     def held(self, code: str) -> Holding | None:
@@ -113,12 +137,16 @@ def add_holding(
     return code
 
 
-def move_stop(stocks: Stocks, stock: str, stop: float) -> Holding:
+def move_stop(stocks: Stocks, stock: str, stop: float, *, seen: str | None = None) -> Holding:
+    """With `seen`, a `position_stamp`, it refuses a holding that has changed since, unless to this very stop."""
     if not 0 < stop < inf:
         raise UsageError("A stop must be above 0.")
     with book_lock(stocks.home):
         book = StockFile(stocks, HOLDINGS)
         code = book.present(stock)
+        held = None if seen is None else book.held(code)
+        if held and held.stop != stop and seen != position_stamp(code, held, recorded_trades(stocks.home)):
+            raise StalePositionError
         for lot in book.lots[code]:
             book.file.update(lot, _cells({"stop": stop}))
         moved = holding(code, [dataclasses.replace(lot, cells=lot.cells | {"stop": ""}) for lot in book.lots[code]])

@@ -13,7 +13,7 @@ from schemas.errors import UsageError
 from schemas.rules import load_rules
 from schemas.settings import load_settings
 from schemas.user_files import Holding, RealTrade, Side
-from tasks.user_files.editing import StockFile
+from tasks.user_files.editing import RefusedChangeError, StalePositionError, StockFile, position_stamp
 from tasks.user_files.files import HOLDINGS
 from tasks.user_files.stocks import Stocks
 from warehouse.trades import book_lock, recorded_trades
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from warehouse.prices import Panel
 
 _SPLITS_WITHIN = timedelta(days=380)
+SENT_TWICE = "This trade had been recorded already."
 
 
 class Fill(NamedTuple):
@@ -124,18 +125,26 @@ def _check(broker: Broker, fill: Fill, held: Holding | None, label: str, *, forc
     try:
         broker.check_day(fill.day)
     except ValueError as error:
-        raise UsageError(f"{fill.day} {error}.") from None
+        korean = f"{fill.day}: {'아직 오지 않은 날' if fill.day > broker.today else '휴장일'}입니다."
+        raise RefusedChangeError(f"{fill.day} {error}.", korean) from None
     if held is None:
         return
     if not force and (split := broker.unshown_split(held, broker.panel([fill.code]), fill.day)):
-        raise UsageError(
+        raise RefusedChangeError(
             f"Your {held.quantity:,} of {label} at {held.cost:,.0f} look to be from before its split of {split}. "
-            "Give the new totals with `holdings add --replace` first, or --force if they are right."
+            "Give the new totals with `holdings add --replace` first, or --force if they are right.",
+            f"보유 수량과 평단이 {split}의 분할·병합 전 값으로 보입니다. holdings.csv를 먼저 고치세요.",
         )
     if fill.side == "sell" and fill.quantity > held.quantity:
-        raise UsageError(f"You hold {held.quantity:,} of {label}, so {fill.quantity:,} cannot be sold.")
+        raise RefusedChangeError(
+            f"You hold {held.quantity:,} of {label}, so {fill.quantity:,} cannot be sold.",
+            f"보유 수량 {held.quantity:,}주보다 많이 팔 수 없습니다.",
+        )
     if fill.side == "sell" and held.bought_on and fill.day < held.bought_on:
-        raise UsageError(f"You bought {label} on {held.bought_on}, so it cannot be sold on {fill.day}.")
+        raise RefusedChangeError(
+            f"You bought {label} on {held.bought_on}, so it cannot be sold on {fill.day}.",
+            f"매수일 {held.bought_on}보다 앞선 날에 팔 수 없습니다.",
+        )
 
 
 def trade(
@@ -149,8 +158,12 @@ def trade(
     stop: float | None = None,
     target: float | None = None,
     force: bool = False,
+    seen: str | None = None,
 ) -> Traded:
-    """Record a trade, by default of the last trading day, and change the holding to match."""
+    """Record a trade, by default of the last trading day, and change the holding to match.
+
+    With `seen`, a `position_stamp`, a form that is sent twice is recorded once, and an outdated one is refused.
+    """
     stocks, day = broker.stocks, day or broker.calendar.on_or_before(broker.today)
     levels = {name: level for name, level in (("stop", stop), ("target", target)) if level is not None}
     if not all(0 < figure < inf for figure in (quantity, price, *levels.values())):
@@ -161,6 +174,11 @@ def trade(
         held, label, name = book.held(fill.code), book.label(fill.code), book.typed_name(fill.code)
         if list(map(Fill.of, interrupted)) == [fill]:
             return Traded(interrupted[0], held, ["An interrupted command had made this trade. It is recorded once."])
+        earlier = [each for each in recorded_trades(stocks.home) if each.code == fill.code]
+        if seen is not None and seen != position_stamp(fill.code, held, earlier):
+            if earlier and seen.startswith(f"{len(earlier) - 1}-") and Fill.of(earlier[-1]) == fill:
+                return Traded(earlier[-1], held, [SENT_TWICE])
+            raise StalePositionError
         if side == "sell":
             book.present(fill.code)
         _check(broker, fill, held, label, force=force)
@@ -168,7 +186,7 @@ def trade(
         left = after(held, fill)
         left = left and left.model_copy(update=levels)
         name, shares = stocks.name(fill.code) or name, left.quantity if left else 0
-        made = as_trade(fill, recorded_trades(stocks.home), name, profit, shares, imported=False)
+        made = as_trade(fill, earlier, name, profit, shares, imported=False)
         book.put(fill.code, left)
         book.file.save([made])
     close = stocks.far_close(fill.code, price)
