@@ -36,6 +36,17 @@ class HomeVersionError(SihwangError):
     """The home was written by a later release."""
 
 
+class DamagedStoreError(SihwangError):
+    """Something that the home stores is lost or cannot be read."""
+
+    def __init__(self, finding: str) -> None:
+        super().__init__(finding)
+        self.finding = finding
+
+    def __str__(self) -> str:
+        return f"{self.finding} Run `sihwang repair`."
+
+
 def cause_of(error: BaseException) -> str:
     """Our own errors and the system's explain themselves; any other needs its type."""
     return without_keys(str(error) if isinstance(error, SihwangError | OSError) else f"{type(error).__name__}: {error}")

@@ -77,6 +77,14 @@ class Home:
         """It outlives a command only if that was killed."""
         return self.warehouse / "trade_journal.json"
 
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    def daily_copies(self) -> list[Path]:
+        """Newest first."""
+        return sorted(self.backups.glob("daily-????-??-??.zip"), reverse=True)
+
     def report(self, day: date, slot: Slot, suffix: str = ".md") -> Path:
         return self.reports / f"{day:%Y%m%d}_{slot.file_stem}{suffix}"
 

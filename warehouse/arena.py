@@ -88,6 +88,12 @@ def submitted_since(db: Database, participant: str, since: datetime) -> int:
     return int(db.value(recent, participant, since))
 
 
+def standing(db: Database, participant: str, season: str, asset: str) -> Submission | None:
+    where = matching(participant=participant, season=season, asset=asset)
+    rows = db.select(f"SELECT * EXCLUDE (date) FROM arena_positions WHERE {where} ORDER BY submitted_at DESC LIMIT 1")
+    return Submission(**rows[0]) if rows else None
+
+
 def add_position(db: Database, sent: Submission) -> Submission:
     """As it was stamped."""
     stamp = _next_stamp(db, "arena_positions", "submitted_at", sent.participant, sent.submitted_at)

@@ -1,12 +1,11 @@
 """The private DuckDB file: one short-lived, locked writer, which publishes what it wrote as Parquet.
 
-Tables are append-only and have a `date`, by whose month they are published. Tables named `private_*` are not.
+Tables are append-only. Those named `private_*` have no view; the others have a `date`, and are published by its month.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import date, timedelta
-from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +13,17 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from schemas.errors import HomeVersionError, SihwangError
+from schemas.errors import DamagedStoreError, HomeVersionError, SihwangError
 from schemas.home import Home
 from schemas.tables import TABLES
-from warehouse import views
+from warehouse import mirror, views
 from warehouse.files import explaining_no_room, lock, replacing, stamp_format, write_text
 from warehouse.lake import stored_schema
+from warehouse.publishing import publish
 
-MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
-_GROUPS_WORTH_MERGING = 8
+# DuckDB's own words on Linux and macOS, on Windows, and within one process. The system's words are translated.
+_HELD = re.compile(r"Could not set lock|File is already open in|used by another process|different configuration")
+_UNREADABLE = (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException, duckdb.InternalException)
 
 
 class DatabaseHeldError(SihwangError):
@@ -32,6 +33,7 @@ class DatabaseHeldError(SihwangError):
 class Database:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
+        self.changed: set[str] = set()
 
     def select(self, query: str, *parameters: object) -> list[dict[str, Any]]:
         return views.as_dicts(self.connection.execute(query, parameters))
@@ -51,18 +53,19 @@ class Database:
         self.connection.register("incoming", pa.table({name: [row.get(name) for row in rows] for name in names}))
         self.connection.execute(f"INSERT INTO {table} BY NAME FROM incoming")
         self.connection.unregister("incoming")
-        if not table.startswith("private_"):
-            for month in {row["date"].replace(day=1) for row in rows}:
-                self.connection.execute("INSERT INTO private_unpublished VALUES (?, ?)", (table, month))
+        self.changed.add(table)
 
 
-def _migrate(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
-    connection.execute("CREATE TABLE IF NOT EXISTS private_migrations (name TEXT PRIMARY KEY)")
-    connection.execute("CREATE TABLE IF NOT EXISTS private_unpublished (name TEXT, month DATE)")
-    applied = {name for (name,) in connection.execute("FROM private_migrations").fetchall()}
-    if unknown := applied - {path.stem for path in MIGRATIONS}:
+def refuse_later_release(home: Home, applied: Iterable[str]) -> None:
+    if unknown := set(applied) - set(views.migration_names()):
         raise HomeVersionError(f"{home.root} was written by a later release ({min(unknown)}). Upgrade sihwang.")
-    for path in MIGRATIONS:
+
+
+def migrate(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
+    connection.execute("CREATE TABLE IF NOT EXISTS private_migrations (name TEXT PRIMARY KEY)")
+    applied = {name for (name,) in connection.execute("FROM private_migrations").fetchall()}
+    refuse_later_release(home, applied)
+    for path in views.MIGRATIONS:
         if path.stem not in applied:
             connection.begin()
             connection.execute(path.read_text(encoding="utf-8"))
@@ -70,99 +73,71 @@ def _migrate(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
             connection.commit()
 
 
-def _group_sizes(path: Path) -> list[int]:
-    try:
-        footer = pq.read_metadata(path)
-    except (OSError, pa.ArrowInvalid):
-        return []
-    return [footer.row_group(each).num_rows for each in range(footer.num_row_groups)]
-
-
-def _export(connection: duckdb.DuckDBPyConnection, query: str, path: Path, kept_groups: Sequence[int] = ()) -> None:
-    rows = connection.sql(f"{query} ORDER BY rowid").to_arrow_table().combine_chunks()
-    ends = sorted({0, len(rows), *(end for end in accumulate(kept_groups) if end < len(rows))})
-    with replacing(path) as scratch, pq.ParquetWriter(scratch, rows.schema, write_statistics=["date"]) as writer:
-        for start, end in pairwise(ends):
-            writer.write_table(rows[start:end])
-
-
-def _export_month(home: Home, connection: duckdb.DuckDBPyConnection, name: str, month: date) -> None:
-    """Rows already exported keep their row groups, and so their bytes.
-
-    DuckDB opens a file once for its footer and again for its rows, so a query may use the old footer on the new file.
-    A group for each run slows every query, so a month's are merged when the next month begins.
-    """
-
-    def file_of(first: date) -> Path:
-        return home.published / name / f"{first:%Y-%m}.parquet"
-
-    def rows_of(first: date) -> str:
-        return f"FROM {name} WHERE date >= '{first}' AND date < DATE '{first}' + INTERVAL 1 MONTH"
-
-    previous, groups = (month - timedelta(days=1)).replace(day=1), _group_sizes(file_of(month))
-    if not groups and len(_group_sizes(file_of(previous))) > _GROUPS_WORTH_MERGING:
-        _export(connection, rows_of(previous), file_of(previous))
-    _export(connection, rows_of(month), file_of(month), groups)
-
-
-def _define_views(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
+def _define_views(home: Home) -> None:
     """The readers' database holds only views over file patterns, so it is rewritten only when they change."""
-    script = views.script(home)
-    written = home.published / "views.sql"
-    if home.readers_database.exists() and written.exists() and written.read_text(encoding="utf-8") == script:
+    script = views.script(views.definitions(home))
+    if home.readers_database.exists() and mirror.has_views(home, script):
         return
     # An empty file in each folder gives its view columns before there are rows.
     for table in TABLES.values():
         with replacing(home.lake / table.name / "empty.parquet") as scratch:
             pq.write_table(stored_schema(table).empty_table(), scratch)
-    for name in views.ledger_tables():
-        _export(connection, f"FROM {name} WHERE false", home.published / name / "empty.parquet")
     # Windows refuses while a notebook holds the file. Its old views still work, and the next writer tries again.
     with suppress(PermissionError):
         with replacing(home.readers_database) as scratch, views.connect(scratch) as readers:
             readers.execute(script)
             # A notebook's log of changes to the old file would stop the new one from opening.
             Path(f"{home.readers_database}.wal").unlink(missing_ok=True)
-        write_text(written, script)
+        write_text(mirror.views_path(home), script)
 
 
-def _publish(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
-    # Runs go last: views join on them, so a reader sees a revision whole or not at all.
-    due = connection.execute("SELECT DISTINCT * FROM private_unpublished ORDER BY name = 'all_runs'").fetchall()
-    for name, month in due:
-        _export_month(home, connection, name, month)
-    if due:
-        connection.execute("DELETE FROM private_unpublished")
+def damage_mark(home: Home) -> Path:
+    """Left for `doctor` and `repair`, since damage to an index shows only when a row is added."""
+    return home.warehouse / "ledger.damaged"
 
 
-def _connect_privately(home: Home) -> duckdb.DuckDBPyConnection:
+@contextmanager
+def connected(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
+    """The migrated ledger. Hold the `database` lock. It is made only in a home that never had one."""
+    path = home.private_database
     try:
-        return views.connect(home.private_database)
-    except duckdb.IOException as error:
-        if "Could not set lock" not in str(error):
+        with explaining_no_room(home.root), views.interruptible():
+            if not path.exists():
+                if mirror.has_history(home):
+                    raise DamagedStoreError(f"{path} is missing, and this home has history.")
+                # DuckDB refuses a file whose header a crash cut short.
+                with replacing(path, durable=True) as scratch:
+                    views.connect(scratch).close()
+            with views.connect(path) as connection:
+                migrate(home, connection)
+                yield connection
+    except duckdb.Error as error:
+        if _HELD.search(str(error)):
+            raise DatabaseHeldError(
+                f"Another program has {path} open. Close it, and open {home.readers_database.name} "
+                "instead: that one never blocks a run."
+            ) from None
+        if not isinstance(error, _UNREADABLE):
             raise
-        raise DatabaseHeldError(
-            f"Another program has {home.private_database} open. Close it, and open {home.readers_database.name} "
-            "instead: that one never blocks a run."
-        ) from None
+        path.open("rb+").close()  # A file that we may not open is not a damaged one.
+        with suppress(OSError):
+            damage_mark(home).touch()
+        raise DamagedStoreError(f"{path} is damaged ({str(error).splitlines()[0][:200]}).") from error
 
 
 @contextmanager
 def opened(home: Home) -> Iterator[Database]:
-    """One transaction. Keep it short: every other writer waits. It also publishes what a crash left unpublished."""
+    """One transaction. Keep it short: every other writer waits. It first publishes whatever is not published."""
     stamp_format(home)
-    with explaining_no_room(home.root), views.interruptible(), lock(home, "database"):
-        if not home.private_database.exists():
-            # DuckDB refuses a file whose header a crash cut short.
-            with replacing(home.private_database, durable=True) as scratch:
-                views.connect(scratch).close()
-        with _connect_privately(home) as connection:
-            _migrate(home, connection)
-            _define_views(home, connection)
-            connection.begin()
-            yield Database(connection)
-            connection.commit()
-            _publish(home, connection)
+    with explaining_no_room(home.root), lock(home, "database"), connected(home) as connection:
+        publish(home, connection)
+        _define_views(home)
+        connection.begin()
+        yield (database := Database(connection))
+        if database.changed:
+            mirror.pending_path(home).touch()
+        connection.commit()
+        publish(home, connection, database.changed)
 
 
 def ensure_published(home: Home) -> None:

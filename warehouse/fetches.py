@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from schemas.home import Home
-from warehouse import database
+from warehouse import database, mirror
 
 
 class Fetch(NamedTuple):
@@ -31,7 +31,9 @@ def record(home: Home, fetches: Sequence[Fetch]) -> None:
 
 def read(home: Home, first: date = date.min, last: date = date.max) -> list[Fetch]:
     """Oldest first, from the published files, so it waits for no writer."""
-    months = (home.published / "fetches").glob("[0-9]*.parquet")
+    if not mirror.is_new(home) and not mirror.is_whole(home, ["fetches"]):
+        database.ensure_published(home)
+    months = (home.published / "fetches").glob("????-??.parquet")
     paths = [str(path) for path in months if first.isoformat()[:7] <= path.stem <= last.isoformat()[:7]]
     if not paths:
         return []

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from schemas.home import Home
 from schemas.user_files import RealTrade
+from warehouse import mirror
 from warehouse.files import lock, replace_file, replacing, write_text
 
 
@@ -65,7 +66,7 @@ def write_with_trades(home: Home, path: Path, text: str, trades: Sequence[RealTr
 
 def recorded_trades(home: Home) -> list[RealTrade]:
     """In the order in which they were recorded."""
-    if not home.private_database.exists() and not home.trade_journal.exists():
+    if mirror.is_new(home) and not home.trade_journal.exists():
         return []
     from warehouse.readers import query
 

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ from schemas.slots import Slot
 from schemas.tables import TABLES
 from schemas.tables.declaration import Table
 
+MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 _PER_REVISION = ("units", "agent_results", "verdicts", "predictions", "grades", "events")
 _PER_DAY = ("limit_ups", "themes")
 
@@ -64,11 +65,15 @@ def as_dicts(result: duckdb.DuckDBPyConnection, most: int | None = None) -> list
     return [dict(zip(names, row, strict=True)) for row in (result.fetchmany(most) if most else result.fetchall())]
 
 
+def migration_names() -> list[str]:
+    return [path.stem for path in MIGRATIONS]
+
+
 @cache
-def ledger_tables() -> tuple[str, ...]:
-    migrations = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
-    scripts = "".join(path.read_text(encoding="utf-8") for path in migrations)
-    return tuple(re.findall(r"CREATE TABLE (?!private_)(\w+)", scripts))
+def ledger_tables(*, private: bool = False) -> tuple[str, ...]:
+    """Those that have a view, or with `private` all."""
+    scripts = "".join(path.read_text(encoding="utf-8") for path in MIGRATIONS)
+    return tuple(name for name in re.findall(r"CREATE TABLE (\w+)", scripts) if private or "private_" not in name)
 
 
 def _files(folder: Path, *, by_name: bool = False) -> str:
@@ -113,13 +118,17 @@ def definitions(home: Home) -> dict[str, str]:
     return views
 
 
-def script(home: Home, wanted_by: str | None = None) -> str:
-    """SQL that creates every view, or only those that the query `wanted_by` can reach."""
+def reached_by(home: Home, query: str | None) -> dict[str, str]:
+    """The definitions of the views that `query` can reach, or of all."""
     views = definitions(home)
-    if wanted_by is not None:
-        words = set(re.findall(r"\w+", wanted_by.lower()))
-        for name in reversed(views):
-            if name in words:
-                words |= set(re.findall(r"(?:FROM|JOIN) (\w+)", views[name]))
-        views = {name: query for name, query in views.items() if name in words}
+    if query is None:
+        return views
+    words = set(re.findall(r"\w+", query.lower()))
+    for name in reversed(views):
+        if name in words:
+            words |= set(re.findall(r"(?:FROM|JOIN) (\w+)", views[name]))
+    return {name: definition for name, definition in views.items() if name in words}
+
+
+def script(views: Mapping[str, str]) -> str:
     return "".join(f'CREATE VIEW "{name}" AS {query};\n' for name, query in views.items())

@@ -3,7 +3,7 @@
 import math
 import secrets
 import unicodedata
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 
 from pydantic import ValidationError
@@ -14,6 +14,9 @@ from schemas.home import Home
 from tasks.scoring.rules import BASELINES
 from warehouse import arena
 from warehouse.database import Database, opened
+
+_REPEATS_WITHIN = timedelta(minutes=30)
+"""The standing position sent again this soon is a second try, as after a lost reply. It could change no score."""
 
 
 def _hashed(key: str) -> str:
@@ -77,6 +80,9 @@ def submit(home: Home, season: Season, key: str, asset: str, position: float, no
         raise UsageError(f"{season.name} ended on {season.last}, and takes no more positions.")
     with opened(home) as database:
         name = _owner(database, key)
+        last = arena.standing(database, name, season.name, symbol)
+        if last and last.requested == position and now - last.submitted_at < _REPEATS_WITHIN:
+            return last.model_copy(update={"submitted_at": last.submitted_at.astimezone(UTC)})
         _check_pace(database, name, now)
         held = min(max(position, -1), 1)
         sent = Submission(

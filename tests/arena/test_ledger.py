@@ -43,7 +43,8 @@ def test_bad_submissions_are_refused_and_leave_no_row(home, season, key):
 def test_key_is_stored_nowhere_and_its_hash_is_not_published(home, key):
     files = {path: path.read_bytes() for path in home.root.rglob("*") if path.is_file()}
     assert not [path for path, held in files.items() if key.encode() in held]
-    assert [path for path, held in files.items() if _hashed(key).encode() in held] == [home.private_database]
+    with_hash = [path for path, held in files.items() if _hashed(key).encode() in held]
+    assert home.private_database in with_hash and not any(home.published in path.parents for path in with_hash)
 
 
 def test_new_key_ends_the_old_one(home, key):
@@ -62,13 +63,24 @@ def test_taken_or_unprintable_names_are_refused(home):
 
 def test_flood_is_refused_for_that_player_only_and_only_for_a_while(home, season, key, monkeypatch):
     monkeypatch.setitem(SUBMISSION_LIMITS, "minute", (MINUTE, 2))
-    for _ in range(2):
-        submit(home, season, key, "NVDA", 1, NOW)
+    for position in (0, 0.5):
+        submit(home, season, key, "NVDA", position, NOW)
     with pytest.raises(RateLimitError):
         submit(home, season, key, "NVDA", 1, NOW)
     submit(home, season, join(home, "other", "human", NOW), "NVDA", 1, NOW)
     submit(home, season, key, "NVDA", 1, NOW + MINUTE)
     assert len(submissions(home, season)) == 4
+
+
+def test_submission_killed_before_publishing_is_listed_and_sending_it_again_adds_none(home, season, key, monkeypatch):
+    with monkeypatch.context() as killed:
+        killed.setattr("warehouse.database.publish", lambda *_: None)
+        first = submit(home, season, key, "NVDA", 0.5, NOW)
+    assert submissions(home, season) == [first]
+    assert submit(home, season, key, "NVDA", 0.5, NOW + MINUTE) == first
+    for position in (1, 0.5):
+        submit(home, season, key, "NVDA", position, NOW + 2 * MINUTE)
+    assert [each.position for each in submissions(home, season)] == [0.5, 1, 0.5]
 
 
 def test_submissions_at_once_are_all_kept(home, season, key):

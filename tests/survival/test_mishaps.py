@@ -103,7 +103,7 @@ def test_ctrl_c_just_after_a_commit_does_not_store_the_revision_twice(small_home
     ledger = Ledger(small_home, record.day)
     ledger.add(record, live=False, published_at=LONG_AFTER)
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(database, "_publish", interrupting)
+        patched.setattr(database, "publish", lambda _home, _connection, changed=(): changed and interrupting())
         ledger.flush()
     ledger.flush()
     database.ensure_published(small_home)

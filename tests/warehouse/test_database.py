@@ -9,7 +9,7 @@ import pytest
 from schemas.errors import HomeVersionError
 from schemas.home import Home
 from tests.support.lake import LATER, THURSDAY, bar, put
-from warehouse import database, files, readers
+from warehouse import database, files, readers, views
 from warehouse.database import ensure_published, opened
 
 NOTEBOOK = """
@@ -57,24 +57,22 @@ def test_a_reader_is_not_blocked_by_a_transaction_and_sees_none_of_one_that_fail
     assert count(home) == 1
 
 
-def test_what_a_crash_left_unpublished_is_published_by_the_next_writer(home, monkeypatch):
-    with monkeypatch.context() as crashing:
-        crashing.setattr(database, "_publish", lambda *_: None)
-        record(home, failure())
-    assert count(home) == 0
+def test_what_a_crash_left_unpublished_is_seen_by_the_next_reader(home, monkeypatch):
     ensure_published(home)
+    with monkeypatch.context() as crashing:
+        crashing.setattr(database, "publish", lambda *_: None)
+        record(home, failure())
     assert count(home) == 1
 
 
-def test_a_migration_runs_once_and_an_older_release_then_refuses_the_home(home, tmp_path, monkeypatch):
+def test_a_migration_reaches_every_month_and_an_older_release_then_refuses_the_home(home, tmp_path, monkeypatch):
     record(home, failure())
     script = tmp_path / "999_later.sql"
-    script.write_text("CREATE TABLE private_later AS FROM failures", encoding="utf-8")
+    script.write_text("ALTER TABLE failures ADD COLUMN later INTEGER DEFAULT 7", encoding="utf-8")
     with monkeypatch.context() as upgraded:
-        upgraded.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, script])
-        record(home, failure())
-        with opened(home) as ledger:
-            assert len(ledger.select("FROM private_later")) == 1
+        upgraded.setattr(views, "MIGRATIONS", [*views.MIGRATIONS, script])
+        record(home, failure(date(2026, 6, 1)))
+        assert count(home, "failures WHERE later = 7") == 2
     with pytest.raises(HomeVersionError, match="999_later"):
         ensure_published(home)
 
