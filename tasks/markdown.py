@@ -86,7 +86,7 @@ def us_sector(symbol: str) -> str:
     return f"{_US_SECTORS[symbol]}({symbol})" if symbol in _US_SECTORS else symbol
 
 
-def _trade(event: Event) -> str:
+def trade_text(event: Event) -> str:
     """A sale's reason names the price that triggered it, which need not be the price that it got."""
     figures = [show(event.shares, Measure.SHARES)] if event.kind in ("buy", "sell") else []
     if event.kind == "sell":
@@ -124,7 +124,7 @@ def _environment(folder: Path) -> Environment:
         "korean": korean,
         "link": link,
         "us_sector": us_sector,
-        "trade": _trade,
+        "trade": trade_text,
     }
     environment.globals["CASE_PARTS"] = CASE_PARTS
     environment.tests["citing"] = lambda prose: bool(TRACE.search(prose))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from schemas.home import Home
 from schemas.inputs import Carry, Past, RunInputs, RunMode
+from schemas.orders import OrderSheet
 from schemas.predictions import Grade, Prediction
 from schemas.runs import Attempt
 from schemas.slots import Slot
@@ -57,9 +58,11 @@ class RunRows(RevisionRows):
     grades: Sequence[Grade]
     attempts: Sequence[Attempt]
     carry: Carry
+    sheet: OrderSheet
 
     def details(self) -> Tables:
         return {
+            "all_order_sheets": [{"sheet": self.sheet.model_dump_json()}],
             "all_units": self.units,
             "all_agent_results": self.agent_results,
             "all_verdicts": self.verdicts,

@@ -33,11 +33,11 @@ class Report:
 def assemble(context: SlotContext, decisions: Decisions, units: Sequence[UnitResult], analyst: Analyst) -> Report:
     header = build_header(context, decisions, units)
     parts = [
-        render("report", "header", it=header),
+        render("report", "header", it=header.sheet),
         *filter(None, (each.markdown for each in units)),
         render("report", "footer"),
     ]
-    status: Status = "PARTIAL" if header.partial or header.errors or header.lost else "OK"
+    status: Status = "PARTIAL" if header.sheet.warnings else "OK"
     by_id = {each.id: each for each in units}
     return Report(context, decisions, by_id, header, status, "\n".join(parts), analyst.name, tuple(analyst.attempts))
 
@@ -61,7 +61,8 @@ def view_json(report: Report) -> str:
         "date": context.day,
         "slot": context.slot,
         "status": report.status,
-        "labels": header.labels,
+        "labels": header.sheet.labels,
+        "orders": header.sheet.rows,
         "actions": header.actions,
         "counts": header.counts,
         "gaps": header.gaps,

@@ -1,9 +1,10 @@
-"""News on the user's holdings and watchlist. It leads the header, and each item is told once."""
+"""News on the user's holdings and watchlist. Each item is told once."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 
+from schemas.orders import NewsItem
 from schemas.slots import Slot
 from schemas.tables.korea import company_code
 from tasks.decisions.context import SlotContext
@@ -35,6 +36,11 @@ class OwnItem:
         timed = item.known_at and (item.published_on or item.kind == "실적")
         told = printed(item.known_at) if timed and item.known_at else f"{item.seen_on:%m-%d}"
         return told if item.published_on == item.seen_on else f"{told}, {item.dated}"
+
+    def as_printed(self) -> NewsItem:
+        stock = {"code": self.code, "name": self.name, "held": self.held}
+        item = {"kind": self.item.kind, "text": self.item.text, "url": self.item.url}
+        return NewsItem.model_validate(stock | item | {"tone": self.tone, "when": self.when})
 
 
 @dataclass(frozen=True)

@@ -184,4 +184,5 @@ def run_rows(report: Report) -> RunRows:
         context.grades,
         report.attempts,
         carry,
+        report.header.sheet,
     )

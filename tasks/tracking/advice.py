@@ -1,7 +1,7 @@
 """What the user should do about a holding: its action, the reason, and the orders that carry it out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from schemas.calendar import Calendar
@@ -86,6 +86,13 @@ def _after_flows(status: HoldingStatus, is_dumped: bool | None, through: date, c
     return changed(status, was_undumped=True)
 
 
+def unknown_note(candidate: Candidate, named_already: Collection[str] = ()) -> list[str]:
+    """The last clause of a holding's reason, if an exit rule could not be checked."""
+    inputs = {"공시": candidate.red_flag, "수급": candidate.is_dumped}
+    unknown = [name for name, value in inputs.items() if value is None and name not in named_already]
+    return [f"{'·'.join(unknown)} {UNKNOWN}"] * bool(unknown)
+
+
 def record_holding(status: HoldingStatus, candidate: Candidate | None, day: date, calendar: Calendar) -> HoldingStatus:
     """A red flag or a 폭탄 sells only if it came about while the stock was held. Any other is named."""
     if candidate is None:
@@ -107,5 +114,4 @@ def record_holding(status: HoldingStatus, candidate: Candidate | None, day: date
         (notes if (status.supervised_on or day) < day else cautions).append(red_flag_text(candidate))
     if candidate.is_dumped and "dumping" not in fired:
         (cautions if since_held else notes).append("보유 전부터의 수급 폭탄")
-    unknown = [name for name, value in (("공시", candidate.red_flag), ("수급", candidate.is_dumped)) if value is None]
-    return advised(status, cautions, notes + [f"{'·'.join(unknown)} {UNKNOWN}"] * bool(unknown), candidate.bad_results)
+    return advised(status, cautions, notes + unknown_note(candidate), candidate.bad_results)
