@@ -156,7 +156,7 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     live = context.inputs.mode == "live" == run_mode_at(context.calendar, context.slot, context.day, published_at)
     entry = run.ledger.add(rows, live=live, published_at=published_at, always=run.before is not None)
     run.ledger.flush()
-    warnings = notify.announce(run.setup, entry, report.header.actions, report.markdown, published_at)
+    warnings = notify.announce(run.setup, entry, report.header.actions, report.header.sheet, published_at)
     about, gaps = f"{context.day} {context.slot}, revision {entry.revision}", report.header.gaps
     get_run_logger().info("%s is %s: %s", about, report.status, home.report(context.day, context.slot))
     show(f"{context.slot}-report", f"{about}: {report.status}", lambda: plain(report.markdown))

@@ -13,18 +13,20 @@ from warehouse import notifications
 from warehouse.notifications import INTRADAY, Notice
 
 if TYPE_CHECKING:
+    from schemas.orders import OrderSheet
     from tasks.user_files.setup import Setup
     from warehouse.ledger import RunEntry
 
 
-def announce(setup: "Setup", entry: "RunEntry", actions: list[str], markdown: str, now: datetime) -> list[str]:
-    """Send a live report once to each channel, and again only if `actions` changed. Returns warnings."""
+def announce(setup: "Setup", entry: "RunEntry", actions: list[str], sheet: "OrderSheet", now: datetime) -> list[str]:
+    """Send a live report once to each channel, and again only if `actions` or a sale's size changed. Returns warnings."""
 
     def draft() -> Notice:
-        from tasks.notify.messages import action_header
+        from tasks.notify.messages import report_message
 
         until = setup.calendar.live_until(entry.slot, entry.date)
-        return Notice(entry.date, entry.slot, "report", *action_header(markdown), actions, until)
+        sizes = [f"{row.code} {row.size}" for row in sheet.sales]
+        return Notice(entry.date, entry.slot, "report", *report_message(sheet), actions + sizes, until)
 
     return _post(setup.home, setup.settings, now, draft) if entry.live else []
 

@@ -1,19 +1,27 @@
 """What a notification says, as plain text."""
 
 import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
+from itertools import accumulate
+from typing import NamedTuple
 
-from bs4 import BeautifulSoup, Tag
+from apprise.conversion import text_to_html
 
-from schemas.facts import plain
+from schemas.facts import clipped, plain
 from schemas.links import web_address
+from schemas.orders import Fold, Line, OrderSheet, SheetRow
 from schemas.slots import Slot
-from tasks.markdown import korean_date, to_html
+from tasks.markdown import korean_date
 
 TEST_TITLE = "sihwang 알림 시험"
 TEST_BODY = "이 채널로 리포트의 행동 요약이 옵니다."
 _CAUSE_LIMIT = 500
+_SHORT_CAUSE = 40
+_WARNINGS_LIMIT = 200
+_TELEGRAM_ROOM = 3_400
+"""Of 4,096, as Apprise measures them. The rest is for the title, a correction's preface and the last line."""
 # Chat services find markup, mentions and links even in plain text, and not all of them have an escape.
 # Full-width forms read the same, and mean nothing to any of them.
 _MARKUP = re.compile(r"[<>@*_~`|\\\[\]]|(?<=:)/(?=/)|^#", re.MULTILINE)
@@ -21,19 +29,75 @@ _BEFORE_A_LINK = "\n  "
 _TO_FULL_WIDTH = ord("＠") - ord("@")
 
 
-def _lines(block: Tag) -> str:
-    """Each link follows on an indented line of its own, which outside text, having no line break, cannot forge."""
-    links = [each.extract() for each in block.select("a")]
-    text = ("• " if block.name == "li" else "") + block.get_text().strip()
-    return _BEFORE_A_LINK.join([text, *filter(None, (web_address(str(each["href"])) for each in links))])
+class _Entry(NamedTuple):
+    kind: str
+    """What it is counted as, if it is left out."""
+    forms: tuple[str, ...]
+    """Whole, then ever shorter."""
+
+    def at(self, brevity: int) -> str:
+        return self.forms[min(brevity, len(self.forms) - 1)]
 
 
-def action_header(markdown: str) -> tuple[str, str]:
-    """The report's title, and its text up to the first unit."""
-    page = BeautifulSoup(to_html(plain(markdown.partition("\n# ")[0])), "html.parser")
-    blocks = page.select("h1, h2, h3, li, p:not(li p)")
-    title, *lines = map(_lines, blocks)
-    return title, "\n".join(lines)
+def _one_line(text: str) -> str:
+    return " ".join(plain(text).split())
+
+
+def _linked(text: str, url: str | None) -> tuple[str, str]:
+    """A link follows on an indented line of its own, which outside text, having no line break, cannot forge."""
+    text = _one_line(f"• {text}")
+    return _BEFORE_A_LINK.join(filter(None, [text, web_address(url)])), text
+
+
+def _row(row: SheetRow) -> tuple[str, ...]:
+    """Only a sale can be told without its prices: a purchase without its limit and stop would be another order."""
+    head = f"• {row.label} {row.name}"
+    if not row.is_order:
+        return _one_line(f"{head} {row.brief}"), _one_line(f"{head} {clipped(row.cause, _SHORT_CAUSE)}")
+    whole = f"{head} {row.brief}"
+    forms = [f"{whole} — {row.cause}", whole, f"{head} {row.size}"] if row.is_sale else [whole]
+    return tuple(map(_one_line, forms))
+
+
+def _entries(sheet: OrderSheet) -> list[_Entry]:
+    def lines(kind: str, found: Iterable[Line | Fold | None]) -> list[_Entry]:
+        return [_Entry(kind, (_one_line(f"• {each.label}: {each.text}"),)) for each in found if each]
+
+    return [
+        *(_Entry("매도", _row(row)) for row in sheet.sales),
+        *(_Entry("매수", _row(row)) for row in sheet.buys),
+        *lines("요약", [sheet.no_go]),
+        *lines("정정", sheet.corrections),
+        *(_Entry("확인", _row(row)) for row in sheet.checks),
+        *lines("확인", sheet.unread),
+        *(_Entry("소식", _linked(f"{each.label}: {each.text}", each.url)) for each in sheet.news),
+        *lines("요약", [*(fold for fold, _ in sheet.quiet), *sheet.folds, *sheet.market[:2]]),
+    ]
+
+
+def _telegram_length(text: str) -> int:
+    return len(text_to_html(text))  # type: ignore[no-untyped-call]
+
+
+def _filled(top: list[str], entries: Sequence[_Entry], brevity: int) -> tuple[str, Counter[str]]:
+    """As many as fit, and how many of each kind do not."""
+    texts = [each.at(brevity) for each in entries]
+    room = _TELEGRAM_ROOM - _telegram_length("\n".join(top))
+    fitting = sum(used <= room for used in accumulate(_telegram_length(f"\n{text}") for text in texts))
+    return "\n".join(top + texts[:fitting]), Counter(each.kind for each in entries[fitting:])
+
+
+def report_message(sheet: OrderSheet) -> tuple[str, str]:
+    """The header, in its own order, within one Telegram message. What is left out is counted at the end."""
+    warnings = clipped(_one_line(" ".join(sheet.warnings)), _WARNINGS_LIMIT)
+    top, entries = [sheet.counts, *[f"PARTIAL {warnings}"] * bool(warnings)], _entries(sheet)
+    body, left_out = _filled(top, entries, 0)
+    if left_out:
+        body, left_out = _filled(top, entries, 1)
+    if left_out.keys() & {"매도", "매수"}:
+        body, left_out = _filled(top, entries, 2)
+    counts = ", ".join(f"{kind} {count}건" for kind, count in left_out.items())
+    return sheet.title, body + f"\n※ 싣지 못한 {counts}은 리포트에서 확인하세요." * bool(left_out)
 
 
 def correction(title: str, body: str) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from tasks.decisions.context import read_context
 from tasks.features.market_features import MarketFeatures
 from tasks.llm.analyst import Analyst
 from tasks.runs.steps import run_in_turn
+from tasks.units.standing import standing_facts
 from warehouse.as_of import History
 
 PLAYED_DAYS = 6
@@ -161,8 +162,8 @@ def test_no_stock_is_sold_and_promoted_and_none_on_the_wait_list_is_noise(week, 
 
 def test_reports_give_each_waits_prices_the_exposure_and_the_stocks_that_came_to_their_price(week):
     report = week[Slot.POST_MARKET, -1]
-    standing, printed = report.header.standing, plain(report.markdown)
-    assert standing.waiting and standing.reached and "**테마 노출**" in printed
+    standing, printed = standing_facts(report.context, report.decisions), plain(report.markdown)
+    assert standing.waiting and standing.reached and "테마 노출: " in printed
     assert all(each.decision.candidate.chart.plan.text in printed for each in standing.waiting)
     assert all(each.text in printed and "가격 도달" in decision.roles for each, decision in standing.reached)
 

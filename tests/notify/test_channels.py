@@ -10,9 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from schemas.settings import NotifySettings
-from tasks.markdown import as_text
 from tasks.notify.channels import open_channels
-from tasks.notify.messages import action_header, split
+from tasks.notify.messages import split
 
 TELEGRAM = "tgram://123456789:abcdefg_hijklmnop/12345"
 SLACK = "slack://T1JJ3T3L2/A1BRTD4JD/TIiajkdnlazkcOXrIdevi7FQ"
@@ -97,11 +96,6 @@ def test_a_closed_port_is_no_connection(channel_to, receiver):
 def test_addresses_that_look_alike_when_masked_are_two_channels_and_equal_ones_are_one():
     urls = [DISCORD, DISCORD.replace("ttt", "txt", 1), DISCORD]
     assert len({each.id for each in open_channels(NotifySettings(urls=urls))}) == 2
-
-
-@given(st.text("가a1 *_`<>[]()\\|~&#;!-.", min_size=1).filter(lambda text: text == text.strip()))
-def test_the_header_gives_back_whatever_the_report_escaped(name):
-    assert action_header(f"# 제목\n\n- 모의 {as_text(name)}\n\n# UNIT 1\n") == ("제목", f"• 모의 {name}")
 
 
 @given(st.text("가 \n"), st.integers(1, 9))

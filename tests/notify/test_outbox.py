@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 
 from schemas.calendar import in_seoul
 from schemas.errors import UsageError
-from schemas.facts import traced
 from schemas.slots import Slot
 from sihwang.commands.notify import app
 from tasks.notify import alert, announce, send_owed
+from tests.support.orders import row, sheet
 from tests.support.receiver import receiving
 from warehouse.files import write_text
 from warehouse.ledger import RunEntry
@@ -23,24 +23,13 @@ from warehouse.readers import query
 DAY = date(2026, 5, 14)
 NOW = in_seoul(DAY, 16, 10)
 NEXT_OPEN = in_seoul(date(2026, 5, 15), 9)
-REPORT = f"""# 2026-05-14 (목) 장마감 리포트
-
-규칙 기반
-
-## 행동 요약
-
-- **GO 가\\*나 (000010)** 손절 {traced("9,500원", "chart.sl")}
-
-# UNIT 1. 오늘의 시장
-
-본문
-"""
+BUY = row("BUY", name="가*나")
 
 
 def publish(setup, actions=("GO 000010",), *, slot=Slot.POST_MARKET, live=True, now=NOW):
     write_text(setup.home.report(DAY, slot, ".html"), "<p>전문</p>")
     entry = RunEntry(DAY, slot, 1, "OK", live, "live" if live else "replay", "rule", "", "", "")
-    return announce(setup, entry, list(actions), REPORT.replace("장마감", slot.korean), now)
+    return announce(setup, entry, list(actions), sheet(BUY, slot=slot), now)
 
 
 def titles(receiver):
@@ -51,7 +40,10 @@ def test_a_live_report_sends_its_header_as_text_with_the_page_attached(setup, re
     assert publish(setup) == []
     (message,) = (each.json for each in receiver.got)
     assert message["title"] == "2026-05-14 (목) 장마감 리포트"
-    assert message["message"] == "규칙 기반\n행동 요약\n• GO 가＊나 (000010) 손절 9,500원"
+    assert message["message"] == (
+        "매도 0 · 매수 1 · 확인 0 · 새 소식 0\n"
+        "• GO 매수 가＊나 40주 · 매수 상한 10,000원 · 손절 9,500원 · 목표 12,000원 · 05-15 09:00 시가"
+    )
     (page,) = message["attachments"]
     assert (page["filename"], base64.b64decode(page["base64"]).decode()) == ("20260514_post_market.html", "<p>전문</p>")
 

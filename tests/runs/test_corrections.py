@@ -2,7 +2,7 @@ import pyarrow as pa
 
 from schemas.calendar import Calendar, in_seoul
 from schemas.tables.korea import BARS
-from tasks.notify.messages import action_header
+from tasks.notify.messages import report_message
 from tasks.quality.conform import conform
 from tests.support.runs import play
 from warehouse import lake
@@ -21,6 +21,6 @@ def test_the_evening_withdraws_a_sale_on_a_wrong_low_and_says_that_it_is_a_corre
     (market_home.root / "holdings.csv").write_text(held, encoding="utf-8")
     _, closing, evening = play(market_home, day).values()
     assert [each.decisions.book.holdings[0].action == "SELL" for each in (closing, evening)] == [True, False]
-    title, body = action_header(evening.markdown)
+    title, body = report_message(evening.header.sheet)
     assert title.startswith("정정: ") and "신호 취소" in body
-    assert "정정" not in action_header(closing.markdown)[0]
+    assert "정정" not in report_message(closing.header.sheet)[0]

@@ -22,7 +22,7 @@ def store(home, market, prices):
 
 
 def line(report):
-    return next(each for each in text(report).splitlines() if "069500" in each)
+    return text(report).partition("## 근거와 세부")[2].partition("  - 보유")[0]
 
 
 def test_an_etf_with_no_price_shows_its_name_and_is_not_taken_for_a_wrong_code(market_home, market):
@@ -38,8 +38,8 @@ def test_an_etfs_stop_is_watched_across_a_distribution_and_the_market_does_not_c
     store(market_home, market, [(100_000, 100_000, 100_000), (99_000, 95_000, 128_700)])
     held, sold = (post_market(market_home, day) for day in market.days[-2:])
     assert "보유**" in line(held) and "분석 대상 아님" in line(held)
-    [(status, decision)] = sold.header.standing.holdings
-    assert (status.action, status.quantity, status.stop, decision) == ("SELL", 10, 95_000, None)
-    assert sold.header.macro == before.header.macro
+    [sale] = sold.header.sheet.sales
+    assert (sale.side, sale.shares, sale.stop, sale.verdict) == ("SELL", 10, 95_000, None)
+    assert sold.header.sheet.market == before.header.sheet.market
     assert sum("KODEX" in unit.markdown for unit in sold.units.values()) == 1
     assert [gap.text for gap in sold.header.gaps] == [gap.text for gap in before.header.gaps]

@@ -51,8 +51,8 @@ def reports(home):
         (MAY[15], "한미반도체 실적 악재** (05-15 15:47)", "영업이익 85억, 전년 동기 대비 -87.79%"),
     ],
 )
-def test_a_release_leads_that_days_post_market_once_and_is_in_the_evenings_list(reports, day, told, figures):
-    first = header(reports[day, Slot.POST_MARKET]).split("\n- ")[1]
+def test_a_release_leads_that_post_markets_news_once_and_is_in_the_evenings_list(reports, day, told, figures):
+    first = header(reports[day, Slot.POST_MARKET]).split("\n- **보유 ")[1].partition("\n")[0]
     assert told in first and figures in first and f"dart.fss.or.kr/dsaf001/main.do?rcpNo={day:%Y%m%d}" in first
     stock = told.split()[0]
     assert [turn for turn, each in reports.items() if f"{stock} 실적" in header(each)] == [(day, Slot.POST_MARKET)]

@@ -6,15 +6,16 @@ from bs4 import BeautifulSoup
 from schemas.facts import clipped
 from schemas.links import filing_address
 from tasks.markdown import as_text, link
-from tasks.notify.messages import action_header, inert
+from tasks.notify.messages import inert, report_message
 from tasks.report.prose import sections
+from tests.support.orders import sheet, story
 
 
-def links_of(line):
-    """In the page, and in a chat message."""
-    markdown = f"# 제목\n\n- {line}\n"
+def links_of(text, url=None):
+    """In a unit, and in a chat message."""
+    markdown = f"# 제목\n\n- {as_text(text)}({as_text('https://b.example')}){as_text(link(url))}\n"
     page = BeautifulSoup(sections(markdown)[0].html, "html.parser")
-    sent = [word for word in inert(action_header(markdown)[1]).split() if "://" in word]
+    sent = [word for word in inert(report_message(sheet(news=[story(text, url)]))[1]).split() if "://" in word]
     assert sent == [each["href"] for each in page.select("a")]
     return sent
 
@@ -33,14 +34,14 @@ def links_of(line):
     ],
 )
 def test_only_a_stored_web_address_becomes_a_link(stored, address):
-    assert links_of("기사" + as_text(link(stored))) == [address] * bool(address)
+    assert links_of("기사", stored) == [address] * bool(address)
 
 
 @pytest.mark.parametrize(
     "title", ["[a](https://a.example)", "<https://a.example>", "가\n  https://a.example", "[a]", "https://a.example"]
 )
 def test_outside_text_makes_no_link_alone_or_beside_a_templates_bracket(title):
-    assert links_of(f"{as_text(title)}({as_text('https://b.example')})") == []
+    assert links_of(title) == []
 
 
 @pytest.mark.parametrize(

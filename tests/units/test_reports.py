@@ -21,7 +21,7 @@ from schemas.tracking import VerdictChange
 from schemas.user_files import US_TO_KOREA
 from schemas.verdicts import RANK, Size
 from tasks.demo.home import furnish
-from tasks.markdown import as_text, korean, render, us_sector
+from tasks.markdown import as_text, korean, us_sector
 from tasks.units.draft import Draft
 from tasks.units.slots import UNITS, dependants
 from tests.support.runs import play, post_market, text
@@ -70,18 +70,11 @@ def test_each_criterion_holds_on_real_output_and_fails_on_damaged_output(reports
 def test_the_users_holdings_lead_the_header_and_are_always_analysed(reports, market):
     for report in reports.values():
         lines = text(report).partition("## 행동 요약\n\n")[2].splitlines()
-        assert lines[len(report.header.news.items) + 1].startswith("- **내 보유")
+        assert lines[0].startswith("매도 ") and lines[2].startswith("- **매도") == bool(report.header.sheet.sales)
         assert {
             *market.user_files.watchlist,
             *(each.code for each in report.decisions.book.holdings),
         } <= report.decisions.stocks.keys()
-
-
-def test_the_header_names_every_change_of_a_go_and_only_eight_of_any_other(reports):
-    names = [f"종목{number}" for number in range(10)]
-    header = replace(next(iter(reports.values())).header, changes={"PASS → GO": names, "PASS → WAIT": names})
-    shown = render("report", "header", it=header)
-    assert f"GO: {', '.join(names)}\n" in shown and f"WAIT: {', '.join(names[:8])} 외 2종목\n" in shown
 
 
 def test_every_header_has_the_live_record_and_replays_are_not_in_it(reports):

@@ -42,13 +42,13 @@ def test_unusable_lines_are_named_and_a_known_holding_stays_watched(market_home,
     (market_home.root / "themes.csv").write_text(f"theme,code\n내 테마,{market.cast['delisting']}\n", encoding="utf-8")
     (market_home.root / "us_to_korea.csv").write_text('symbol,theme\n"SMH,', encoding="utf-8")
     report = post_market(market_home, second)
-    header, [held] = text(report).split("\n## ")[1], report.decisions.book.holdings
+    header, [held] = text(report).partition("\n# ")[0], report.decisions.book.holdings
     assert f"2행 ({code}, 열, 1000, 1)** quantity 칸 확인. 마지막으로 읽은" in header
     assert "3행 (없는회사, 1, 1000)** code 칸 확인. 손절가를 감시하지 못합니다" in header
-    assert f"**내 계좌** 평가액 {10 * held.close:,}원 (3행 미확인), 당일 손익" in header
+    assert f"**내 계좌**: 평가액 {10 * held.close:,}원 (3행 미확인), 당일 손익" in header
     assert (
-        r"watchlist.csv에서 읽지 못한 줄**: 2행 (\<b>딴회사)" in header
-        and "us_to_korea.csv에서 읽지 못한 줄**: 전체" in header
+        r"watchlist.csv에서 읽지 못한 줄: 2행 (\<b>딴회사)" in header
+        and "us_to_korea.csv에서 읽지 못한 줄: 전체" in header
     )
     assert f"themes.csv의 {market.cast['delisting']} 시세 없음" in header
     assert sum(each.startswith("CHECK holdings.csv") for each in report.header.actions) == 2
