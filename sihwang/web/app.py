@@ -1,5 +1,6 @@
 """The viewer's application: its pages, its files, and what an error looks like."""
 
+import mimetypes
 from collections.abc import Callable
 from datetime import datetime
 from importlib.resources import files
@@ -10,34 +11,38 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from schemas.errors import SihwangError, UsageError
+from schemas.errors import SihwangError, UsageError, cause_of
 from schemas.home import Home
 from sihwang.web.cached_reader import CachedReader
 from sihwang.web.guard import Guard
 from sihwang.web.pages import arena, funds, limit_ups, reports, runs, stocks, themes, track_record
-from sihwang.web.rendering import FOLDER, problem
+from sihwang.web.rendering import FOLDER, compile_templates, problem
 from sihwang.web.reruns import Reruns
 from tasks.report.html import style_sheet
 from warehouse.queries.revisions import NotFoundError
 
 _PAGES = (reports, stocks, themes, limit_ups, track_record, funds, arena, runs)
+_STOCK_ANSWERS = {"Not Found": "없는 화면입니다.", "Method Not Allowed": "이 주소는 화면의 버튼으로만 쓸 수 있습니다."}
 
 
 def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
-        return problem(error.status_code, "없는 화면입니다." if error.detail == "Not Found" else error.detail)
+        return problem(error.status_code, _STOCK_ANSWERS.get(error.detail, error.detail))
     if isinstance(error, RequestValidationError):
         return problem(400, f"주소의 {error.errors()[0]['loc'][-1]} 값이 올바르지 않습니다.")
-    return problem(
-        404 if isinstance(error, NotFoundError) else 400 if isinstance(error, UsageError) else 500, str(error)
-    )
+    if isinstance(error, NotFoundError):
+        return problem(404, "저장된 기록에 없습니다.", str(error))
+    if isinstance(error, UsageError):
+        return problem(400, "주소나 설정에 잘못된 값이 있습니다.", str(error))
+    return problem(500, "화면을 만들지 못했습니다. 터미널에서 sihwang doctor로 점검하세요.", cause_of(error))
 
 
 def build_app(home: Home, clock: Callable[[], datetime], *, token: str = "") -> FastAPI:
+    compile_templates()
     app = FastAPI(openapi_url=None)
     app.state.reader, app.state.reruns = CachedReader(home, clock), Reruns(home)
     app.middleware("http")(Guard(token))
-    for kind in (HTTPException, RequestValidationError, SihwangError):
+    for kind in (HTTPException, RequestValidationError, SihwangError, Exception):
         app.add_exception_handler(kind, _explain)
     for page in _PAGES:
         app.include_router(page.router)
@@ -52,10 +57,7 @@ def build_app(home: Home, clock: Callable[[], datetime], *, token: str = "") -> 
         path, headers = files("plotly") / "package_data" / "plotly.min.js", {"Cache-Control": "max-age=31536000"}
         return FileResponse(str(path), media_type="text/javascript", headers=headers)
 
-    @app.get("/static/plots.js")
-    def plots() -> Response:
-        # The type is named because Windows' registry may call .js plain text, which `nosniff` then refuses.
-        return FileResponse(FOLDER / "static" / "plots.js", media_type="text/javascript")
-
+    # Windows' registry may call .js plain text, which `nosniff` then refuses.
+    mimetypes.add_type("text/javascript", ".js")
     app.mount("/static", StaticFiles(directory=FOLDER / "static"))
     return app

@@ -1,6 +1,7 @@
 """Templates to responses. They share the report's filters, and escape every value."""
 
-from datetime import datetime
+from contextvars import ContextVar
+from datetime import date, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -27,6 +28,16 @@ MENU = {
     "/arena": "아레나",
     "/runs": "실행",
 }
+STATUS_NAMES = {"OK": "정상", "PARTIAL": "일부 실패", "FAILED": "실패", "SKIP": "건너뜀"}
+SIGNED_IN = ContextVar("signed_in", default=False)
+"""Whether this request came with the cookie that signing out removes."""
+
+
+def _menu_link(path: str, day: date | None) -> str:
+    """From a page of a past day, the pages that have days open on that one."""
+    if day and path == "/reports":
+        return f"{path}?month={day:%Y-%m}"
+    return f"{path}?date={day}" if day and path in ("/stocks", "/themes", "/limit-ups") else path
 
 
 def seoul_time(moment: datetime) -> str:
@@ -43,13 +54,27 @@ def _environment() -> Environment:
         "amount": lambda value: f"{value:,.{4 if abs(value) < 1 else 2}f}".rstrip("0").rstrip("."),
         "domain": DOMAIN_NAMES.get,
     }
-    environment.globals |= {"menu": MENU, "slots": list(Slot), "plotly_version": version("plotly")}
+    environment.globals |= {
+        "menu": MENU,
+        "menu_link": _menu_link,
+        "signed_in": SIGNED_IN.get,
+        "slots": list(Slot),
+        "status_names": STATUS_NAMES,
+        "plotly_version": version("plotly"),
+    }
     return environment
+
+
+def compile_templates() -> None:
+    environment = _environment()
+    for path in (FOLDER / "templates").glob("*.j2"):
+        environment.get_template(path.name)
 
 
 def render(template: str, /, status: int = 200, **values: Any) -> HTMLResponse:
     return HTMLResponse(_environment().get_template(f"{template}.html.j2").render(values), status)
 
 
-def problem(status: int, message: str) -> HTMLResponse:
-    return render("problem", status=status, message=message)
+def problem(status: int, message: str, original: str = "") -> HTMLResponse:
+    """`original` is an error as the command line words it."""
+    return render("problem", status=status, message=message, original=original)

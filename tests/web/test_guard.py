@@ -7,7 +7,10 @@ import time
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 
+from flows.clock import now
+from sihwang.web.app import build_app
 from tests.support.model_server import ModelServer
 from tests.support.runs import sihwang
 
@@ -106,3 +109,22 @@ def test_the_command_serves_on_loopback_at_the_address_that_it_prints():
             assert "sihwang demo" in httpx.get(address, trust_env=False, timeout=60).text
         finally:
             server.terminate()
+
+
+@pytest.mark.parametrize(
+    ("asked", "lands_on"),
+    [("/runs?page=2", "/runs?page=2")]
+    + [(each, "/") for each in ("//other.example", "/\\other.example", "https://other.example", "/\t/x", "")],
+)
+def test_signing_in_returns_to_the_page_asked_for_and_never_leaves_the_viewer(home, asked, lands_on):
+    client = TestClient(build_app(home, now, token=TOKEN), headers=OWN_PAGE, follow_redirects=False)
+    assert f'name="next" value="{lands_on}"' in client.post("/sign-in", data={"token": "x", "next": asked}).text
+    assert client.post("/sign-in", data={"token": TOKEN, "next": asked}).headers["location"] == lands_on
+
+
+def test_the_sign_in_page_remembers_the_address_and_signing_out_ends_the_visit(home):
+    client = TestClient(build_app(home, now, token=TOKEN), headers=OWN_PAGE)
+    page = client.get("/themes/반도체?date=2026-05-15").text
+    assert 'value="/themes/%EB%B0%98%EB%8F%84%EC%B2%B4?date=2026-05-15"' in page and "로그아웃" not in page
+    assert "로그아웃" in client.post("/sign-in", data={"token": TOKEN}).text
+    assert client.post("/sign-out").status_code == client.get("/runs").status_code == 401

@@ -5,17 +5,20 @@ from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi.responses import RedirectResponse
 
 from schemas.slots import Slot
 from sihwang.web.cached_reader import CachedReader, Reader, neighbours
 from sihwang.web.rendering import render
 from tasks.report.html import draw_stored, page_of
 from warehouse.batches import highest_batch
+from warehouse.queries.revisions import Publication
 from warehouse.queries.status import RunState
 
 router = APIRouter()
 Revision = Annotated[int | None, Query(ge=1, le=1_000_000)]
 SUNDAY = 6
+_GO_TAG = 'class="tag GO"'
 
 
 def empty_home(reader: CachedReader, tab: str) -> Response:
@@ -24,32 +27,54 @@ def empty_home(reader: CachedReader, tab: str) -> Response:
     )
 
 
-def _report(reader: CachedReader, day: date, slot: Slot, revision: int | None, tab: str) -> Response:
-    published = reader.revisions()
-    revisions = [row for row in published if (row["date"], row["slot"]) == (day, slot)]
-    matches = [row for row in revisions if revision in (None, row["revision"])]
-    if not matches:
+def _revisions_of(reader: CachedReader, day: date, slot: Slot, revision: int | None) -> list[Publication]:
+    revisions = [row for row in reader.revisions() if (row["date"], row["slot"]) == (day, slot)]
+    if not any(revision in (None, row["revision"]) for row in revisions):
         raise HTTPException(404, f"{day} {slot.korean} 리포트{f'의 {revision}판은' if revision else '는'} 없습니다.")
-    run = matches[-1]
+    return revisions
+
+
+def _address(published: list[Publication], day: date, slot: Slot | None) -> str:
+    """Of that slot if the day has it, and else of the day's last."""
+    slots = [row["slot"] for row in published if row["date"] == day]
+    return f"/reports/{day}/{slot if slot in slots else slots[-1]}"
+
+
+def _overdue(reader: CachedReader, last: Publication) -> tuple[date, list[Slot]] | None:
+    """The latest day on which slots after `last` have come due, and those slots."""
+    after = last["date"], Slot(last["slot"]).order
+    due = {slot: reader.calendar.latest_due(slot, reader.clock()) for slot in Slot}
+    day = max(due.values())
+    slots = [slot for slot in Slot if due[slot] == day and (day, slot.order) > after]
+    return (day, slots) if slots else None
+
+
+def _report(
+    reader: CachedReader, day: date, slot: Slot, revision: int | None, tab: str, asked: date | None = None
+) -> Response:
+    published, revisions = reader.revisions(), _revisions_of(reader, day, slot, revision)
+    run = next(row for row in reversed(revisions) if revision in (None, row["revision"]))
     # A published revision never changes, so a backfill's writes leave this reading alone.
     key = "report", day, slot, run["revision"]
     drawn = reader.keep(
         key, (run["digest"], run["batch"]), lambda: draw_stored(reader.home, *key[1:], stock_path="/stocks/")
     )
-    last_slots = {row["date"]: row["slot"] for row in published}
-    links = [each and f"/reports/{each}/{last_slots[each]}" for each in neighbours(list(last_slots), day)]
-    last = published[-1]
-    due = max((reader.calendar.latest_due(each, reader.clock()), each.order) for each in Slot)
+    days, opens_at = sorted({row["date"] for row in published}), reader.calendar.live_until(slot, day)
+    failed = [row for row in reader.runs() if row["error"] and row["date"] >= day] if tab == "/" else []
     return render(
         "stored_report",
         tab=tab,
+        kept_day=day if day < days[-1] else None,
         drawn=drawn,
         run=run,
         revisions=revisions,
-        links=links,
+        days=days,
+        asked=asked,
+        links=[each and _address(published, each, slot) for each in neighbours(days, day)],
         same_day={row["slot"] for row in published if row["date"] == day},
-        overdue_on=due[0] if tab == "/" and last["date"] < due[0] else None,
-        failed=[row for row in reader.runs() if row["error"] and row["date"] >= day] if tab == "/" else [],
+        overdue=_overdue(reader, run) if tab == "/" else None,
+        failed=failed[-1] if failed else None,
+        lapsed_at=opens_at if opens_at <= reader.clock() and _GO_TAG in drawn.body else None,
     )
 
 
@@ -62,8 +87,14 @@ def today(reader: Reader) -> Response:
 
 @router.get("/reports")
 def calendar(
-    reader: Reader, month: Annotated[str | None, Query(pattern=r"^[12]\d{3}-(0[1-9]|1[0-2])$")] = None
+    reader: Reader,
+    month: Annotated[str | None, Query(pattern=r"^[12]\d{3}-(0[1-9]|1[0-2])$")] = None,
+    day: Annotated[date | None, Query(alias="date")] = None,
+    slot: Slot | None = None,
 ) -> Response:
+    if day and (published := reader.revisions()):
+        nearest = min((row["date"] for row in published), key=lambda each: abs(each - day))
+        return RedirectResponse(_address(published, nearest, slot) + f"?asked={day}" * (nearest != day), 303)
     if not (runs := reader.runs()):
         return empty_home(reader, "/reports")
     first = date.fromisoformat(f"{month}-01") if month else runs[-1]["date"].replace(day=1)
@@ -85,11 +116,13 @@ def calendar(
 
 
 @router.get("/reports/{day}/{slot}")
-def report(reader: Reader, day: date, slot: Slot, revision: Revision = None) -> Response:
-    return _report(reader, day, slot, revision, "/reports")
+def report(reader: Reader, day: date, slot: Slot, revision: Revision = None, asked: date | None = None) -> Response:
+    return _report(reader, day, slot, revision, "/reports", asked)
 
 
 @router.get("/reports/{day}/{slot}/file")
 def report_file(reader: Reader, day: date, slot: Slot, revision: Revision = None) -> Response:
-    headers = {"Content-Disposition": f'attachment; filename="{reader.home.report(day, slot, ".html").name}"'}
+    current = _revisions_of(reader, day, slot, revision)[-1]["revision"]
+    name = reader.home.report(day, slot, ".html" if revision in (None, current) else f"_r{revision}.html").name
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(page_of(reader.home, day, slot, revision), media_type="text/html", headers=headers)
