@@ -75,7 +75,7 @@ def analyze(setup: Setup, wanted: Sequence[str], slot: Slot, day: date | None) -
     view = setup.history().as_of(cutoff, hindsight=is_latest)
     market = Market(view, MarketFeatures(view, close, close, setup.user_files.themes, setup.rules), close)
     Stocks(home).require_bars(codes, market.names, close)
-    notes = [gap.text for gap in data_gaps(market, slot, fetch_gaps)]
+    notes = [gap.english for gap in data_gaps(market, slot, fetch_gaps)]
     if is_latest and cutoff < moment and slot is not Slot.MORNING:
         notes.append(
             f"This knows only what was out by {cutoff:%Y-%m-%d %H:%M} in Seoul. "

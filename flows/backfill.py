@@ -183,7 +183,7 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
         skipped=len(turns) - work.counts["done"] - len(work.failed),
         partial=[f"{each.date} {each.slot}" for each in entries if each.status == "PARTIAL"],
         failed=work.failed,
-        gaps=list(dict.fromkeys(gap.text for gap in gaps + work.pool_gaps)),
+        gaps=list(dict.fromkeys(gap.english for gap in gaps + work.pool_gaps)),
         verdicts=dict(work.verdicts),
         calls=work.counts["calls"],
         tokens=work.counts["tokens"],

@@ -34,7 +34,8 @@ _DAYS_A_DEADLINE = 20
 
 def _fetch(table: str, plan: Plan, session: Session) -> list[Gap]:
     gaps = plan(session)
-    get_run_logger().log(WARNING if gaps else INFO, "%s: %s", table, "; ".join(gap.text for gap in gaps) or "no gap")
+    said = "; ".join(gap.english for gap in gaps) or "no gap"
+    get_run_logger().log(WARNING if gaps else INFO, "%s: %s", table, said)
     return marked(gaps, bool(gaps))
 
 

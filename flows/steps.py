@@ -160,7 +160,7 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     about, gaps = f"{context.day} {context.slot}, revision {entry.revision}", report.header.gaps
     get_run_logger().info("%s is %s: %s", about, report.status, home.report(context.day, context.slot))
     show(f"{context.slot}-report", f"{about}: {report.status}", lambda: plain(report.markdown))
-    rows_lacked = [(gap.table, gap.text) for gap in gaps]
+    rows_lacked = [(gap.table, gap.english) for gap in gaps]
     show(f"{context.slot}-gaps", f"{about}: {len(gaps)} gaps", lambda: table(("input", "gap"), rows_lacked))
     changes = rerun.changes(run.before, report) if run.before else []
     return summarise(home, report, entry, changes, [*filter(None, [run.analyst.trouble]), *warnings])

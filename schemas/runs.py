@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal
 
+from pydantic import model_validator
+
 from schemas.frozen import Frozen
 
 Status = Literal["OK", "PARTIAL", "SKIP"]
@@ -35,6 +37,12 @@ class Gap(Frozen):
     table: str
     text: str
     """In Korean, for the report's header: what is missing, and the last good time."""
+    english: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stored_in_korean_alone(cls, fields: dict[str, object]) -> dict[str, object]:
+        return {"english": fields.get("text"), **fields}
 
 
 GO_INPUTS = {"themes": "테마 구성", "stock_flows": "종목 수급", "filings": "공시", "news": "뉴스"}

@@ -25,7 +25,7 @@ def summarise(home: Home, report: Report, entry: RunEntry, changes: list[str], w
         live=entry.live,
         verdicts={str(call): count for call, count in report.header.counts.items()},
         actions=report.header.actions,
-        gaps=[gap.text for gap in report.header.gaps],
+        gaps=[gap.english for gap in report.header.gaps],
         lost=report.header.lost,
         failed_agents=[
             f"{code} {each.domain}" for each in report.decisions.agents for code in (*each.stood_in, *each.raised)

@@ -201,5 +201,5 @@ def test_kis_checks_each_close_of_the_pool_once_and_one_that_differs_is_replaced
     providers.faults["kis.minutes"], code = "differing", CODES[2]
     [gap] = same_day.pool_closes(connect("kis"), DAY, {code: NAMES[code]})
     [served] = [bar for bar in served_rows(tables, "bars", DAY, DAY).to_pylist() if bar["code"] == code]
-    assert gap.text == f"종가 불일치: {NAMES[code]} {served['close']:,}원(daum)·{served['high']:,}원(KIS)"
+    assert gap.text == f"종가 불일치: {NAMES[code]} {served['close']:,}(daum)·{served['high']:,}(KIS)"
     assert session.held(BARS, DAY, DAY, [code])["close"].to_pylist() == [served["high"]]

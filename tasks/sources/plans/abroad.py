@@ -136,7 +136,7 @@ def daily_prices(session: Session, symbols: Iterable[str], first: date, last: da
 def global_prices(session: Session, first: date, last: date, extra_symbols: Iterable[str] = ()) -> list[Gap]:
     failed = daily_prices(session, (*SYMBOLS, *extra_symbols), first - HISTORY, last)
     lacking = [symbol for symbol in failed if _STAND_INS.get(symbol, symbol) in failed]
-    return [gap(session, GLOBAL_PRICES, some_of(lacking), lacking)] if lacking else []
+    return [gap(session, GLOBAL_PRICES, some_of(lacking), subjects=lacking)] if lacking else []
 
 
 def latest_report(session: Session, by: datetime) -> date:

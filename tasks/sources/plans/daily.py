@@ -127,4 +127,4 @@ def series(plan: DailySeries, session: Session, first: date, last: date) -> list
     if not lacking:
         return []
     missing = sorted({day for each in lacking.values() for day in each})
-    return [gap(session, table, f"{some_of(list(lacking))} {span_of(missing)}", lacking, held_to)]
+    return [gap(session, table, some_of(list(lacking)), span_of(missing), subjects=lacking, held_to=held_to)]

@@ -15,7 +15,7 @@ from tasks.forms.reports import titled_period_end
 from tasks.sources.adapters import dart_site
 from tasks.sources.feed import Feed, Route, Sample
 from tasks.sources.plans.filing_texts import Reader
-from tasks.sources.plans.gaps import Names, some_of
+from tasks.sources.plans.gaps import Names, gap_in
 from tasks.sources.reading import Json, some
 from tasks.sources.services import DART, DART_SITE, KIND
 from tasks.sources.session import Session
@@ -164,5 +164,10 @@ def read_what_matters(
         left = max(allowed - sum(map(reader.has_text, reports)), round(allowed * _ALWAYS_FOR_HISTORY))
         choice.read_histories(left // _HISTORY_COSTS)
         reading_others.result()
-    gap = Gap(table=FILING_TEXTS.name, text=f"실적 공시 본문 수집 실패: {some_of(sorted(choice.failed))}")
+    gap = gap_in(
+        FILING_TEXTS.name,
+        "실적 공시 본문 수집 실패: {}",
+        "Fetching the text of results failed: {}",
+        sorted(choice.failed),
+    )
     return [gap] * bool(choice.failed)

@@ -21,7 +21,7 @@ from tasks.sources.feed import Feed, Route, Sample
 from tasks.sources.plans.daily import JUST_NOW
 from tasks.sources.plans.filing_choice import read_what_matters
 from tasks.sources.plans.filing_texts import Reader, Text, text_row
-from tasks.sources.plans.gaps import Names, some_of, stock_gaps
+from tasks.sources.plans.gaps import Names, gap_in, stock_gaps
 from tasks.sources.probing import days_ago
 from tasks.sources.reading import Json, rows_of, some
 from tasks.sources.services import DART, DART_SITE, KIND, Service
@@ -168,7 +168,9 @@ def filings(session: Session, first: date, last: date) -> list[Gap]:
             return _new_in_the_market(listing, session, *span, first)
 
         if fill(session, FILINGS, part_by_part(WHOLE_MARKET, fetch), [WHOLE]):
-            return [Gap(table=FILING_SEARCHES.name, text="전체 공시 목록 수집 실패: 분석 종목만 따로 검색")]
+            text = "전체 공시 목록 수집 실패: 분석 종목만 따로 검색"
+            english = "Fetching the market's filings failed: only the analysed stocks were searched"
+            return [Gap(table=FILING_SEARCHES.name, text=text, english=english)]
         _record(session, DART.name, [{"stock": EVERY_STOCK, "first_day": since, "complete_to": reach}])
         if until == last:
             break
@@ -255,5 +257,10 @@ def pool_filings(session: Session, first: date, last: date, names: Names, *, in_
     searched = {code: name for code, name in pool.names.items() if code not in left}
     unread = read_what_matters(session, pool.reader, first, pool.last, searched, in_haste=in_haste)
     pool.reader.store(session)
-    unsized = Gap(table=FILINGS.name, text=f"계약·증자 규모 수집 실패: {some_of(sorted(pool.unsized))}")
+    unsized = gap_in(
+        FILINGS.name,
+        "계약·증자 규모 수집 실패: {}",
+        "Fetching the size of a contract or share issue failed: {}",
+        sorted(pool.unsized),
+    )
     return stock_gaps(session, FILINGS, left, pool.names) + [unsized] * bool(pool.unsized) + unread

@@ -6,6 +6,7 @@ from datetime import date
 from schemas.calendar import SEOUL
 from schemas.runs import Gap
 from schemas.tables.declaration import Table
+from schemas.wording import Wording, alike
 from tasks.sources.session import Session
 
 Names = Mapping[str, str]
@@ -35,25 +36,42 @@ KOREAN = {
 _NAMED = 3
 
 
-def some_of(names: Sequence[str]) -> str:
-    return ", ".join(names[:_NAMED]) + (f" 외 {len(names) - _NAMED}건" if len(names) > _NAMED else "")
+def some_of(names: Sequence[str]) -> Wording:
+    named, more = ", ".join(names[:_NAMED]), len(names[_NAMED:])
+    return Wording(named + f" 외 {more}건" * bool(more), named + f" and {more} more" * bool(more))
 
 
-def span_of(days: Sequence[date]) -> str:
-    return f"{days[0]}" if len(days) == 1 else f"{min(days)}~{max(days)} 중 {len(days)}일"
+def span_of(days: Sequence[date]) -> Wording:
+    if len(days) == 1:
+        return alike(f"{days[0]}")
+    return Wording(f"{min(days)}~{max(days)} 중 {len(days)}일", f"{len(days)} days from {min(days)} to {max(days)}")
+
+
+def gap_in(table: str, korean: str, english: str, names: Sequence[str]) -> Gap:
+    """Each wording has a `{}` for some of the names."""
+    listed = some_of(names)
+    return Gap(table=table, text=korean.format(listed.korean), english=english.format(listed.english))
 
 
 def gap(
-    session: Session, table: Table, what: str = "", subjects: Iterable[str] = ("",), held_to: date | None = None
+    session: Session, table: Table, *what: Wording, subjects: Iterable[str] = ("",), held_to: date | None = None
 ) -> Gap:
     """`held_to` is the last day that the lake has, which may have come from an import."""
     times = [each[-1].fetched_at for subject in subjects if (each := session.successes(table, subject))]
     if times:
-        last_good = f"마지막 정상 수집 {min(times).astimezone(SEOUL):%Y-%m-%d %H:%M}"
+        at = f"{min(times).astimezone(SEOUL):%Y-%m-%d %H:%M}"
+        last_good = Wording(f"마지막 정상 수집 {at}", f"last fetched {at}")
+    elif held_to:
+        last_good = Wording(f"마지막 자료 {held_to}", f"stored up to {held_to}")
     else:
-        last_good = f"마지막 자료 {held_to}" if held_to else "정상 수집 기록 없음"
-    return Gap(table=table.name, text=f"{KOREAN[table.name]} 수집 실패{f': {what}' if what else ''} ({last_good})")
+        last_good = Wording("정상 수집 기록 없음", "never fetched")
+    korean, english = (": " * bool(what) + " ".join(each[language] for each in what) for language in (0, 1))
+    return Gap(
+        table=table.name,
+        text=f"{KOREAN[table.name]} 수집 실패{korean} ({last_good.korean})",
+        english=f"Fetching {table.name.replace('_', ' ')} failed{english} ({last_good.english})",
+    )
 
 
 def stock_gaps(session: Session, table: Table, failed: Sequence[str], names: Names) -> list[Gap]:
-    return [gap(session, table, some_of([names[code] for code in failed]), failed)] if failed else []
+    return [gap(session, table, some_of([names[code] for code in failed]), subjects=failed)] if failed else []

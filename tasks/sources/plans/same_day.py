@@ -13,7 +13,7 @@ from tasks.sources.adapters import daum_quotes, kis, naver, naver_listing
 from tasks.sources.feed import Feed, Route, Sample
 from tasks.sources.listing import Quote
 from tasks.sources.plans.bar_checks import follows, require_whole
-from tasks.sources.plans.gaps import some_of
+from tasks.sources.plans.gaps import gap_in
 from tasks.sources.probing import days_ago
 from tasks.sources.reading import rows_of
 from tasks.sources.services import DAUM, KIS, NAVER
@@ -171,7 +171,7 @@ def pool_closes(session: Session, last: date, names: Mapping[str, str]) -> list[
         return rows_of(BARS, [bar | {"close": close}])
 
     differing = [
-        f"{names[code]} {unchecked[code]['close']:,}원({unchecked[code]['source']})·{close:,}원(KIS)"
+        f"{names[code]} {unchecked[code]['close']:,}({unchecked[code]['source']})·{close:,}(KIS)"
         for code, rows in ask(
             session,
             BARS,
@@ -180,4 +180,4 @@ def pool_closes(session: Session, last: date, names: Mapping[str, str]) -> list[
         ).items()
         if (close := rows["close"][0].as_py()) != unchecked[code]["close"]
     ]
-    return [Gap(table=BARS.name, text=f"종가 불일치: {some_of(differing)}")] if differing else []
+    return [gap_in(BARS.name, "종가 불일치: {}", "Closes differ: {}", differing)] if differing else []

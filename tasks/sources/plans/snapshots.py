@@ -9,6 +9,7 @@ import pyarrow as pa
 from schemas.calendar import in_seoul
 from schemas.runs import Gap
 from schemas.tables.korea import CHECKPOINTS, COMPANIES, MARKETS
+from schemas.wording import Wording, alike
 from tasks.sources.adapters import daum_quotes, fdr_cache, naver, naver_listing
 from tasks.sources.adapters.fdr_cache import Description
 from tasks.sources.feed import Feed, Route
@@ -92,7 +93,7 @@ def companies(session: Session) -> list[Gap]:
     if fill(session, COMPANIES, as_a_whole(WARNINGS, snapshot), [WHOLE]):
         return [gap(session, COMPANIES, held_to=last.date if last else None)]
     if not any(each.industry for each in known.values()):
-        return [gap(session, COMPANIES, "업종·주요제품", [_DESCRIPTIONS])]
+        return [gap(session, COMPANIES, Wording("업종·주요제품", "industries and products"), subjects=[_DESCRIPTIONS])]
     return []
 
 
@@ -132,4 +133,5 @@ def checkpoint(session: Session, day: date, name: str) -> list[Gap]:
     if not session.calendar.is_open(day) or len(session.held(CHECKPOINTS, day, day, [name])):
         return []
     sources: list[Source[str]] = part_by_part(MARKET_LIST, partial(_checkpoint_rows, day))
-    return [gap(session, CHECKPOINTS, f"{day} {name}", [name])] if fill(session, CHECKPOINTS, sources, [name]) else []
+    failed = fill(session, CHECKPOINTS, sources, [name])
+    return [gap(session, CHECKPOINTS, alike(f"{day} {name}"), subjects=[name])] if failed else []

@@ -14,7 +14,7 @@ from schemas.tables.korea import BARS, STOCK_FLOWS
 from tasks.sources.adapters import daum_flows, kis, naver_flows
 from tasks.sources.feed import Feed, Route, Sample
 from tasks.sources.plans.daily import JUST_NOW, recent_days
-from tasks.sources.plans.gaps import Names, some_of, stock_gaps
+from tasks.sources.plans.gaps import Names, gap_in, stock_gaps
 from tasks.sources.probing import MONTH, days_ago, up_to
 from tasks.sources.services import DAUM, KIS, NAVER, SERVICES
 from tasks.sources.session import Session
@@ -135,9 +135,10 @@ def _fetch(session: Session, routes: Sequence[Route[Fetch]], wants: dict[str, _W
 def _stand_in_gaps(session: Session, first: date, last: date, names: Names) -> list[Gap]:
     rows = session.held(STOCK_FLOWS, session.calendar.shift(first, -_HISTORY_DAYS), last, list(names))
     codes = set(rows.filter(pc.equal(rows["source"], DAUM.name))["code"].to_pylist())
-    listed = some_of([name for code, name in names.items() if code in codes])
-    text = f"종목 수급 일부는 다음(Daum) 잠정치: {listed} (외국인 집계 기준이 다름)"
-    return [Gap(table="stock_flows_stand_in", text=text)] if codes else []
+    listed = [name for code, name in names.items() if code in codes]
+    korean = "종목 수급 일부는 다음(Daum) 잠정치: {} (외국인 집계 기준이 다름)"
+    english = "Some stock flows are provisional, from Daum, which counts foreigners differently: {}"
+    return [gap_in("stock_flows_stand_in", korean, english, listed)] if codes else []
 
 
 def _others(session: Session, first: date, last: date, codes: Collection[str]) -> list[Gap]:
@@ -155,7 +156,8 @@ def _others(session: Session, first: date, last: date, codes: Collection[str]) -
             session.note(SERVICES[source], STOCK_FLOWS, _OTHERS, failure=failure)
     lacking = len(codes if isinstance(outcome, SourceError) else outcome)
     text = f"후보 밖 종목 수급 수집 실패: {len(codes):,}종목 중 {lacking:,}종목"
-    return [Gap(table="stock_flows_market", text=text)] if lacking else []
+    english = f"Fetching flows failed for {lacking:,} of the {len(codes):,} stocks outside the pool"
+    return [Gap(table="stock_flows_market", text=text, english=english)] if lacking else []
 
 
 def flows(session: Session, first: date, last: date, names: Names, others: Collection[str] = ()) -> list[Gap]:
