@@ -15,7 +15,7 @@ import pandas as pd
 
 from tasks.news.events import read_event
 from tasks.news.names import CompanyNames
-from tasks.news.subjects import subjects
+from tasks.news.subjects import StorySubject, subjects
 
 
 class Outcome(NamedTuple):
@@ -25,6 +25,7 @@ class Outcome(NamedTuple):
     is_bad: bool
     called_bad: bool
     called_grave: bool
+    tells_a_move: bool
 
     @property
     def right_company(self) -> bool:
@@ -36,26 +37,38 @@ def story_id(url: str, title: str) -> str:
     return hashlib.sha256(f"{url}\n{title}".encode()).hexdigest()[:16]
 
 
-def outcomes(labels: Path, news: Path, bars: Path) -> Iterator[Outcome]:
-    stories = {story_id(row.url, row.title): row for row in pd.read_parquet(news).itertuples()}
-    first = min(row.published_at for row in stories.values()).date()
-    listed = pd.read_parquet(bars, columns=["date", "code", "name"], filters=[("date", ">=", first)])
-    by_day = dict(list(listed.groupby("date")))
-    companies: dict[object, CompanyNames] = {}
+class Headlines:
+    """Stored stories by their ids, read with the listed names of their day."""
+
+    def __init__(self, news: list[Path], bars: Path) -> None:
+        self._rows = {story_id(row.url, row.title): row for each in news for row in pd.read_parquet(each).itertuples()}
+        first = min(row.first_seen_at for row in self._rows.values()).date()
+        listed = pd.read_parquet(bars, columns=["date", "code", "name"], filters=[("date", ">=", first)])
+        self._listed = dict(list(listed.groupby("date")))
+        self._companies: dict[object, CompanyNames] = {}
+
+    def read(self, story: str) -> tuple[str, list[StorySubject]]:
+        row = self._rows[story]
+        seen_on = (row.first_seen_at if pd.isna(row.published_at) else row.published_at).date()
+        day = max((each for each in self._listed if each <= seen_on), default=min(self._listed))
+        if day not in self._companies:
+            listed = self._listed[day]
+            self._companies[day] = CompanyNames(dict(zip(listed["code"], listed["name"], strict=True)))
+        return row.title, subjects(row.title, self._companies[day])
+
+
+def outcomes(labels: Path, headlines: Headlines) -> Iterator[Outcome]:
     for label in map(json.loads, labels.read_text(encoding="utf-8").splitlines()):
-        story = stories[label["id"]]
-        day = max((each for each in by_day if each <= story.published_at.date()), default=min(by_day))
-        if day not in companies:
-            companies[day] = CompanyNames(dict(zip(by_day[day]["code"], by_day[day]["name"], strict=True)))
-        found = subjects(story.title, companies[day])
+        title, found = headlines.read(label["id"])
         event = read_event(found[0]) if found else None
         yield Outcome(
-            story.title,
+            title,
             set(label["about"]),
             {each.code for each in found},
             label["tone"] == "bad",
             bool(event and event.tone == "bad"),
             bool(event and event.is_grave),
+            bool(event and event.move),
         )
 
 
@@ -69,9 +82,10 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--faults", action="store_true", help="list the stories that were misread")
     given = parser.parse_args()
-    read = list(outcomes(given.labels, given.news, given.bars))
+    read = list(outcomes(given.labels, Headlines([given.news], given.bars)))
     _share("Right company", [each.right_company for each in read])
     _share("Bad news found", [each.called_bad for each in read if each.is_bad])
+    _share("  where no price move is told", [x.called_bad for x in read if x.is_bad and not x.tells_a_move])
     _share("The rest called bad", [each.called_bad for each in read if not each.is_bad])
     _share("The rest called grave", [each.called_grave for each in read if not each.is_bad])
     for each in read if given.faults else ():

@@ -198,7 +198,8 @@ class Causes:
         for story in (*first_prints, *self._by_company.get(company_code(code), ())):
             if not story.published_at:
                 continue
-            event, agrees = story.event, story.event.tone == ("good" if went == "up" else "bad")
+            event = story.event
+            agrees = event.kind != "price_move" and event.tone == ("good" if went == "up" else "bad")
             if event.move == went and self._is_since_the_open(story.published_at) and story.seen_on == self._market.day:
                 if reason := self._reason_in(story, code):
                     yield _REPORTED_CAUSE, _quoting(story, reason)

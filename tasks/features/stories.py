@@ -89,7 +89,7 @@ class Stories:
             same_words = (words.letters, story.seen_on if story.event.kind == "price_move" else None)
             is_reprint = same_words in printed
             printed.add(same_words)
-            if story.event.tone != "neutral":
+            if story.event.tone != "neutral" and story.event.kind != "price_move":
                 alike = lately.setdefault((story.event.kind, story.event.tone), [])
                 alike[:] = [each for each in alike if story.known_at - each[0] <= _RETOLD_WITHIN]
                 is_reprint = is_reprint or any(retells(words, earlier) for _, earlier in alike)

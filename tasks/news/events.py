@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tasks.news.moves import Direction, gives_a_cause, price_move, without_price_moves
 from tasks.news.relief import DISTRESS, near, without_false_alarms, without_remedies
 from tasks.news.subjects import StorySubject
+from tasks.news.weighing import sounds_bad, wording_cues
 
 Tone = Literal["good", "bad", "neutral"]
 EventKind = Literal[
@@ -40,6 +41,11 @@ class StoryEvent(NamedTuple):
     def is_grave(self) -> bool:
         """What would be bad news as a filing. Other bad stories are reported, and decide no verdict."""
         return self.tone == "bad" and self.kind in _GRAVE
+
+    @property
+    def is_beyond_doubt(self) -> bool:
+        """Bad news that no weighing of its words overturns."""
+        return self.is_grave or (self.tone == "bad" and self.move == "down")
 
 
 _FIGURES = (
@@ -203,21 +209,38 @@ def _bad_kind(said: str) -> EventKind | None:
     return None if kind in ("results", "other", "legal", "labour") and _TURNS_OUT_WELL.search(said) else kind
 
 
-@lru_cache(maxsize=50_000)
-def read_event(subject: StorySubject) -> StoryEvent:
+def by_rules(subject: StorySubject) -> StoryEvent:
     move = price_move(subject.said)
     said = without_price_moves(subject.said) if move else subject.said
     if bad := _bad_kind(said):
-        event = StoryEvent(bad, "bad", move)
         if move == "up" and bad in ("other", "labour", "accident", "legal") and gives_a_cause(subject.said):
             # A war or a rival's fire lifted it.
             return StoryEvent("price_move", "neutral", move)
         # Another's loss is not this company's, but another's suit against it is.
-        return StoryEvent("other", "neutral", None) if subject.is_counterparty and bad != "legal" else event
+        is_anothers = subject.is_counterparty and bad != "legal"
+        return StoryEvent("other", "neutral", None) if is_anothers else StoryEvent(bad, "bad", move)
     kind, tone = next(((kind, tone) for kind, tone, rule in _OTHER_RULES if rule.search(said)), ("other", "neutral"))
     if move and (kind == "other" or (kind != "broker_view" and _HOPED_FOR.search(said))):
-        return StoryEvent("price_move", "neutral", move)
+        return StoryEvent("price_move", "bad" if move == "down" else "neutral", move)
     if move == "down":
         # The price fell on it, or in spite of it.
         return StoryEvent(kind if kind in ("results", "deal") else "other", "bad", move)
     return StoryEvent(kind, tone, move)
+
+
+def cues(subject: StorySubject, ruled: StoryEvent) -> set[str]:
+    """All that is weighed: its wording, and what the rules made of it."""
+    findings = (ruled.tone, f"{ruled.tone} {ruled.kind}", f"move {ruled.move}")
+    # The words of a dispute that was settled or won, and of another's trouble, would only mislead.
+    misleads = subject.is_counterparty or (ruled.tone == "good" and ruled.kind in ("labour", "legal"))
+    return wording_cues("" if misleads else without_false_alarms(subject.said)) | {f"={each}" for each in findings}
+
+
+@lru_cache(maxsize=50_000)
+def read_event(subject: StorySubject) -> StoryEvent:
+    """Rules alone say what is grave, since that lowers a verdict. Other bad news has too many wordings for rules."""
+    ruled = by_rules(subject)
+    is_bad = ruled.is_beyond_doubt or sounds_bad(cues(subject, ruled))
+    if is_bad == (ruled.tone == "bad"):
+        return ruled
+    return StoryEvent("other" if ruled.kind in _GRAVE else ruled.kind, "bad" if is_bad else "neutral", ruled.move)

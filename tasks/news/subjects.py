@@ -16,18 +16,31 @@ _EVERYDAY_WORDS = """
 대상 전방 태양 나노 남성 노을 동양 동서 동방 레이 선진 성우 신흥 우성 진영 진도 한창 채비 배럴 레몬 핑거 상보
 보령 서산 서남 코디 신원 대원 대현 대덕 대모 무학 국전 경농 세방 서한 오공 원림 캐리 포톤 화신 흥국 카스 러셀
 알트 트윔 피노 우진 유신 율촌 테스 디바이스 오로라 아세아 미래산업 우리로 이지스 모비스 스피어 나우 케이프 시너지
-유니온 유니크 에이스 NEW NICE CS SG TP EG KD E1 3S
+유니온 유니크 에이스 NEW NICE CS SG TP EG KD E1 3S 에이전트AI
 """
-_GROUPS_AND_PRESS = "NC SBS YTN SK LG GS CJ LS DB DL 한화 두산 효성 코오롱 한진 원익 HD현대"
+_GROUPS_AND_PRESS = "NC SBS YTN SK LG GS CJ LS DB DL 한화 두산 효성 코오롱 한진 HD현대"
+# The press means the group, or its main company, which is listed under a longer name.
+_GROUPS_ONLY = ("원익", "태광")
+# Companies that are seldom a word, and the titles in which they are.
+_OTHER_SENSE = {
+    "카카오": "카카오 ?(가격|원두|열매|매스|버터)|초콜릿",
+    "기아": "기아 ?(대책|퇴치|난민|문제|아동|체험)|빈곤|기아·(동물|질병)|타이거즈",
+    "오리온": "아르테미스|우주선|캡슐|NASA",
+    "신세계": r"['’\w] 신세계($|\.\.|…| ?(열|연다|펼))",
+    "하이브": "['‘]하이브['’]",
+}
+_WHAT_IT_IS = re.compile(r"(기업|업체|사업자|전문|새내기|1위|강자|제조사|개발사) ['‘]?$")
+_ONCE_OR_LIKE_IT = re.compile(r"(제2의|(?<![가-힣])전|前) $")
 _EVERYDAY = frozenset(_EVERYDAY_WORDS.split())
 _AMBIGUOUS = _EVERYDAY | frozenset(_GROUPS_AND_PRESS.split())
 _ROUNDUP = re.compile(
-    r"^\[[^\]]*\][^…]*[,·][^…]* 등$|상위 ?(종목|\d+)|"
-    r"(코스피|코스닥)(에서| 마감| 출발| 개장).* ?등|(?i:vs).*(?i:vs)|^\[.*\].* vs |"
+    r"^\[[^\]]*\][^…]*[,·][^…]* 등$|(?<!최)상위 ?(종목|\d+(?![\d%]))|주요 ?뉴스|"
+    r"(코스피|코스닥)(에서| 마감| 출발| 개장).* ?등|(?i:vs).*(?i:vs)|^\[(?!특징주).*\].* vs |"
     r"\d연[승패]|초고수|공략법|종목은\?|담아라|골든크로스|\[(인사|부고|표|게시판)\]"
-    r"|(주요|오늘의) ?(공시|일정)|추천주\]|순매[수도] ?상위|(담은|담는|레버리지|단일 ?종목) ?ETF|집값"
+    r"|(주요|오늘의) ?(공시|일정)|추천주\]|순매[수도] ?상위|(담은|담는|레버리지|단일 ?종목|혼합|\d배)['’]? ?ETF|"
+    r"TIGER|KODEX|RISE|집값|브리프\]"
 )
-_LISTING = re.compile("상장|노크|이전|입성|편입|편출|대장주|시총 ?1위")
+_LISTING = re.compile("상장|IPO|청약|노크|이전|입성|편입|편출|대장주|시총 ?1위")
 _COLUMN = re.compile(r"\[코스[피닥] (유망주|기업|CEO|人|현미경|리포트)[^\]]*\]")
 _TAG = re.compile(r"\[[^\]]*\]")
 _CLAUSE_HEAD = re.compile(r"(^|[\]…⋯‥?!\"”'’,]|\.\.|··)[\s'‘\"“]*$")
@@ -43,8 +56,8 @@ _AUTHORITY = re.compile(
 )
 _ONLY_COMPARED = re.compile(
     r"['’]? ?(제치|제쳤|제친|이어|넘어|넘었|출신|대신|빼면|빼고|말고|따라|업고|팔고|생각|협력사|납품|공급사|"
-    r"손자|맏사위|아닌|광고주|학습|(가격|원두|열매)|평점|(지분 ?)?가치|"
-    r"다음은|블로그|카페)"
+    r"손자|맏사위|아닌|광고주|학습|평점|(지분 ?)?가치|다음은|블로그|스티커|브랜드스토어|"
+    r"(시총 |도 )?제[쳤친치]|등 (기업 ?)?\d+(곳|개)|페이 지급)"
 )
 # `A 자회사 B` and `A가 찍은 B` are about B.
 _DESCRIBES_THE_NEXT = re.compile(r"[이가]?['’]? ?(자회사|계열사|[수관][혜련]주|뚫은|잡은|찍은|추월한|꺾은|품은) ['‘]?")
@@ -55,11 +68,22 @@ _RESEARCH = re.compile(r"목표 ?주?가|투자의견|BUY|매수 ?(의견|유지
 _MARKET_VIEW = re.compile("(코스피|증시|업종|지수).*(전망|간다|목표|상단|밴드)")
 _SIGNED = re.compile(r"- ?\w+(, ?\w+)?\W*$")
 _FUNDS_ANOTHER = re.compile(
-    r"^, (\S+ )?\S+에 [\d,.조억천백만원 ]+(규모 )?(유상증자|유증)|(자회사|계열사|법인) \S* ?(유상증자|유증)"
+    r"^, (\S+ )?\S+에 [\d,.조억천백만원 ]+(규모 )?(유상증자|유증)|"
+    r"(자회사|계열사|(?<!공시)법인) \S* ?(유상증자|유증)"
 )
-_SPORT = re.compile("(?<!근로)(?<!특별)감독(?!원|당국)|선수(?![금가-힣])|농구|배구|야구|KBO|구단|연패|챔프전")
-_MATCH_REPORT = re.compile(r"꺾고.*(선두|우승|\d위)|호투|홈런|역전승|\d+-\d+ ?(완?승|완?패|제압)|PO ?진출")
-_REPORTS = r" ?(\d분기|\dQ|주가|장중|상한가|급등|급락|영업이?익|목표 ?주?가|자사주|[인물]적 ?분할)"
+_SPORT = re.compile(
+    "(?<!근로)(?<!특별)감독(?!원|당국)|선수(?![금가-힣])|농구|배구|야구(?!장)|KBO|구단|연패|챔프|팬들|KL?PGA|LCK"
+)
+_MATCH_REPORT = re.compile(
+    r"꺾고.*(선두|우승)|호투|홈런|역전승|\d+-\d+ ?(완?승|완?패|제압)|PO ?진출|톱타자|선발 ?투수|\d점 (폭격|폭발)|"
+    r"베스트5|(?<![A-Z])FA (계약|베테랑|영입)|플레이오프|(챔프|챔피언) ?(결정|\d차)전"
+)
+_REPORTS = (
+    r" ?(\d분기|\dQ|주가|장중|상한가|급등|급락|영업이?익|목표 ?주?가|자사주|[인물]적 ?분할|[\d.]+%|-.* 테마 |"
+    r", (상장|IPO|공모))"
+)
+_STOCK_NOTE = re.compile(r"특징주\]|종목Pick|주목주\]")
+_INDEX_ACTS = re.compile(r"(코스피|코스닥|증시)(,|[는도가] | 장중| ?\d| 지수)")
 _OWN_FIGURE = re.compile(r"\W*(\d분기 )?(영업이?익|순이?익|[\d.]+% ?급[등락])")
 _IS_BOUGHT = re.compile(r"['’]? (\S+ )?(인수|공개 ?매수|흡수 ?합병|최대 ?주주|경영권)")
 _MOVES = re.compile(r" (주가 )?([\d.]+%|['‘]?(상한가|급등|급락|강세|약세|上))")
@@ -102,11 +126,14 @@ def _is_subject(each: Mention, title: str) -> bool:
 
 
 def _is_meant(each: Mention, title: str) -> bool:
-    after = title[each.end :]
-    if title[each.start : each.end] in _AMBIGUOUS:
-        is_a_firm = "㈜" in (each.particle, title[each.start - 1 : each.start]) or re.match(_REPORTS, after)
-        return bool(is_a_firm) or (_heads_a_clause(each, title) and _is_subject(each, title))
-    if title.endswith("제2의 ", 0, each.start):
+    before, name, after = title[: each.start], title[each.start : each.end], title[each.end :]
+    is_a_firm = "㈜" in (each.particle, before[-1:]) or bool(re.match(_REPORTS, after))
+    if name in _GROUPS_ONLY:
+        return is_a_firm
+    if name in _AMBIGUOUS:
+        is_introduced = _heads_a_clause(each, title) or bool(_WHAT_IT_IS.search(before))
+        return is_a_firm or (is_introduced and _is_subject(each, title))
+    if _ONCE_OR_LIKE_IT.search(before) or (name in _OTHER_SENSE and re.search(_OTHER_SENSE[name], title)):
         return False
     cut_short = after == "..." and each.end - each.start <= 3
     return not (cut_short or each.particle in _COMPARING or _ONLY_COMPARED.match(after))
@@ -120,13 +147,18 @@ def _with_those_joined(first: Mention, named: list[Mention], title: str) -> list
     return joined
 
 
+def _is_a_wrap(first: Mention, title: str) -> bool:
+    """A note on a stock may mention the index too, and so may a story that opens with the stock."""
+    if not is_on_the_index(_COLUMN.sub("", title)) or _LISTING.search(title) or _STOCK_NOTE.search(title):
+        return False
+    return bool(_TAG.sub("", title[: first.start]).strip() or _INDEX_ACTS.search(title) or "빼면" in title)
+
+
 def _is_in_passing(meant: list[Mention], title: str) -> bool:
     """In a story about the index or a ball game, or as one of a list of examples."""
     if _OWN_FIGURE.match(title, meant[0].end) and len(meant) == 1:
         return False
-    if (_SPORT.search(title) and meant[0].start) or (
-        is_on_the_index(_COLUMN.sub("", title)) and not _LISTING.search(title)
-    ):
+    if (_SPORT.search(title) and meant[0].start) or _is_a_wrap(meant[0], title):
         return True
     lists = [each.span() for each in _LIST.finditer(title) if not _heads_the_title(title, each.start())]
     return all(any(start <= each.start < end for start, end in lists) for each in meant)

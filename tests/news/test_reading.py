@@ -59,6 +59,16 @@ def event(title, name="가상전자"):
         ("모의화학이 찍은 가상전자 급등", ["가상전자"]),
         ("SK㈜ 지분 정리", ["SK"]),
         ("노동부, 가상전자 특별근로감독", ["가상전자"]),
+        ("[특징주] 코스피 급락 속 나홀로 상승…가상전자 3%↑", ["가상전자"]),
+        ("가상전자 주가 8% 올라, 증시 활황에 호실적", ["가상전자"]),
+        ("가상전자 호실적에 코스피 장중 5000 돌파", []),
+        ("특징주, SK-지주사 테마 상승세에 4% ↑", ["SK"]),
+        ("가상전자, 3년째 지속가능성 상위 1%", ["가상전자"]),
+        ("프로배구 KT, FA 베테랑 영입", []),
+        ("모의화학, 새 대표에 전 가상전자 부사장", ["모의화학"]),
+        ("김가상 전 가상전자 사장, 창업", []),
+        ("김치 제조사 대상, 공장 증설", ["대상"]),
+        ("게임 백엔드 '하이브' 대만 진출", []),
     ],
 )
 def test_a_story_belongs_to_the_company_that_it_is_about(title, companies):
@@ -90,7 +100,9 @@ def test_a_story_belongs_to_the_company_that_it_is_about(title, companies):
         ("비상장사, 가상전자에 300억 유상증자", "other", "neutral", False),
         ("가상전자, 자회사 가상건설에 900억 유상증자", "other", "neutral", False),
         ("[특징주] 가상전자, 12.3% 상승 마감", "price_move", "neutral", False),
-        ("가상전자, 차익실현에 12% 급락", "price_move", "neutral", False),
+        ("가상전자, 차익실현에 12% 급락", "price_move", "bad", False),
+        ("[특징주] 가상전자, 급락장에서도 9% 반등", "price_move", "neutral", False),
+        ("가상전자, 실적발표 설명회 연다", "results", "neutral", False),
         ("중동 위기 고조에 가상전자 강세", "price_move", "neutral", False),
     ],
 )
@@ -120,6 +132,7 @@ def test_a_story_has_a_kind_and_a_tone_and_few_are_grave(title, kind, tone, is_g
         "공정위 기업결합 승인",
         "중동 위기 협력사에 1000억 지원",
         "사망 위험 40% 감소 입증",
+        "노조와 임금 협상 타결",
     ],
 )
 def test_trouble_that_is_over_or_someone_elses_is_no_bad_news(said):
@@ -150,6 +163,14 @@ def test_trouble_that_is_over_or_someone_elses_is_no_bad_news(said):
 def test_bad_news_is_found_in_the_papers_shorthand_and_beside_words_of_relief(said, is_grave):
     found = event(f"가상전자, {said}")
     assert (found.tone, found.is_grave) == ("bad", is_grave)
+
+
+@pytest.mark.parametrize(
+    "said", ["노사 협상 또 평행선", "안갯속 매각에 속 타는 주주들", "주가 지지부진", "고개 숙여 사과"]
+)
+def test_bad_news_that_no_rule_names_is_found_and_is_never_grave(said):
+    found = event(f"가상전자, {said}")
+    assert (found.tone, found.is_grave) == ("bad", False)
 
 
 def test_each_company_gets_its_own_clause_and_a_name_is_no_news():
