@@ -84,6 +84,7 @@ def main() -> None:
     given = parser.parse_args()
     read = list(outcomes(given.labels, Headlines([given.news], given.bars)))
     _share("Right company", [each.right_company for each in read])
+    _share("No wrong company", [each.found <= each.about for each in read])
     _share("Bad news found", [each.called_bad for each in read if each.is_bad])
     _share("  where no price move is told", [x.called_bad for x in read if x.is_bad and not x.tells_a_move])
     _share("The rest called bad", [each.called_bad for each in read if not each.is_bad])
