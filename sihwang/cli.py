@@ -26,6 +26,7 @@ COMMAND_MODULES = (
         "backfill",
         "stocks",
         "odds",
+        "study",
         "status",
         "sql",
         "web",

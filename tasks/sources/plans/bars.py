@@ -126,3 +126,17 @@ def bars(session: Session, first: date, last: date) -> list[Gap]:
     if progress.missing:
         return [gap(session, BARS, span_of(progress.missing), held_to=max(progress.held, default=None))]
     return []
+
+
+def earlier_bars(session: Session, first: date, last: date) -> str | None:
+    """The days that the lake lacks, from marcap alone, at a request a year. Returns why any is still lacking."""
+    route = next(each for each in HISTORY.routes if each.service is MARCAP)
+    days = session.calendar.days(first, min(last, session.calendar.shift(session.today, -route.lag_days)))
+    if not days or not (progress := _Progress(session := session.step(days[-1]), days)).missing:
+        return None
+    try:
+        progress.ask(route, route.fetch, progress.missing, share=1)
+    finally:
+        session.record()
+    causes = (each.cause for each in session.fetches if not each.ok)
+    return next(causes, f"{MARCAP.name} is among sources.disabled") if progress.missing else None
