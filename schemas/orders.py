@@ -143,6 +143,10 @@ class NewsItem(Frozen):
     def label(self) -> str:
         return f"{'보유' if self.held else '관심'} {self.name} {self.kind} {self.tone}".strip()
 
+    @property
+    def is_bad(self) -> bool:
+        return self.tone in ("악재", "컨센서스 하회", "부정적 보도")
+
 
 class OrderSheet(Frozen):
     day: date
@@ -182,6 +186,11 @@ class OrderSheet(Frozen):
     @property
     def checks(self) -> list[SheetRow]:
         return self._on("WITHDRAWN", "CHECK", "UNSIZED")
+
+    @property
+    def news_by_stock(self) -> list[list[NewsItem]]:
+        codes = dict.fromkeys(each.code for each in self.news)
+        return [[each for each in self.news if each.code == code] for code in codes]
 
     @property
     def counts(self) -> str:

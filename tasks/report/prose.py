@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from html import escape, unescape
+from itertools import cycle
 
 from markupsafe import Markup
 
@@ -21,6 +22,10 @@ _URGENT = "|".join(name for action, name in ACTION_NAMES.items() if action != "H
 _ACTION = re.compile(rf"(?<=\): )({_URGENT})(?=</strong>)")
 _HEADING = re.compile(r"<h([2-5])>(.*)</h\1>")
 _HEADING_VERDICT = re.compile(r"(?:\| )?\[(GO|WAIT|PASS|판정불가)\]")
+_TABLE = re.compile(r"<table>(.*?)</table>", re.DOTALL)
+_HEADING_CELL = re.compile(r"<th\b[^>]*>(.*?)</th>")
+_TAGS = re.compile(r'<[^>]*>|"')
+_WIDE_COLUMNS = 5
 _PROFILE = re.compile(r"<h4>(.* \(\w{6}\) — .*)</h4>((?s:.*?))(?=<h[34]>|<hr|\Z)")
 
 
@@ -28,6 +33,10 @@ _PROFILE = re.compile(r"<h4>(.* \(\w{6}\) — .*)</h4>((?s:.*?))(?=<h[34]>|<hr|\
 class ReportSection:
     title: Markup
     html: Markup
+
+    @property
+    def is_partial(self) -> bool:
+        return '<span class="tag PARTIAL">' in self.html
 
 
 def _signed(figure: re.Match[str]) -> str:
@@ -70,13 +79,23 @@ def _folded(profile: re.Match[str]) -> str:
     return f'<details class="profile"{state}><summary>{profile[1]}</summary>{profile[2]}</details>'
 
 
+def _table(found: re.Match[str]) -> str:
+    """A wide table's cells carry their headings, so that on a phone each row can wrap and hide no verdict."""
+    headings = [_TAGS.sub("", each) for each in _HEADING_CELL.findall(found[0])]
+    if len(headings) < _WIDE_COLUMNS:
+        return f'<div class="scroll">{found[0]}</div>'
+    labels = cycle(headings)
+    cells = re.sub("<td", lambda _: f'<td data-h="{next(labels)}"', found[1])
+    return f'<div class="scroll"><table class="stack">{cells}</table></div>'
+
+
 def sections(markdown: str) -> list[ReportSection]:
     """The header, then each unit."""
     html = _LINK.sub(_link, _IMAGE.sub("", to_html(markdown)))
     html = _TEXT.sub(lambda text: _marked_up(text[0]), html)
     html = _ACTION.sub(r'<span class="tag act">\1</span>', html)
     html = _HEADING.sub(_heading, _VERDICT.sub(_tag, html))
-    html = html.replace("<table>", '<div class="scroll"><table>').replace("</table>", "</table></div>")
+    html = _TABLE.sub(_table, html)
     html = html.replace(' align="right"', ' class="n"').replace(' align="center"', ' class="c"')
     parts = (part.partition("</h1>") for part in html.split("<h1>")[1:])
     return [ReportSection(Markup(title), Markup(_PROFILE.sub(_folded, body))) for title, _, body in parts]

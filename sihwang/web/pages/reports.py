@@ -56,9 +56,7 @@ def _report(
     run = next(row for row in reversed(revisions) if revision in (None, row["revision"]))
     # A published revision never changes, so a backfill's writes leave this reading alone.
     key = "report", day, slot, run["revision"]
-    drawn = reader.keep(
-        key, (run["digest"], run["batch"]), lambda: draw_stored(reader.home, *key[1:], stock_path="/stocks/")
-    )
+    drawn = reader.keep(key, (run["digest"], run["batch"]), lambda: draw_stored(reader.home, *key[1:], linked=True))
     days, opens_at = sorted({row["date"] for row in published}), reader.calendar.live_until(slot, day)
     failed = [row for row in reader.runs() if row["error"] and row["date"] >= day] if tab == "/" else []
     return render(

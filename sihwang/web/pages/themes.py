@@ -102,7 +102,7 @@ def themes(reader: Reader, day: DayQuery = None) -> Response:
             for row in ranked
             if row["rrg_ratio"] is not None and row["rrg_momentum"] is not None
         },
-        map=theme_map(ranked),
+        map=theme_map(ranked, f"date={day}"),
         rotation=_rotation(ranked, by_day, days[-TAIL_DAYS:]),
         days=days,
         stages=STAGES,
