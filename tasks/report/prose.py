@@ -26,6 +26,7 @@ _TABLE = re.compile(r"<table>(.*?)</table>", re.DOTALL)
 _HEADING_CELL = re.compile(r"<th\b[^>]*>(.*?)</th>")
 _TAGS = re.compile(r'<[^>]*>|"')
 _WIDE_COLUMNS = 5
+_WIDE_CHARACTERS = 55
 _PROFILE = re.compile(r"<h4>(.* \(\w{6}\) — .*)</h4>((?s:.*?))(?=<h[34]>|<hr|\Z)")
 
 
@@ -82,7 +83,8 @@ def _folded(profile: re.Match[str]) -> str:
 def _table(found: re.Match[str]) -> str:
     """A wide table's cells carry their headings, so that on a phone each row can wrap and hide no verdict."""
     headings = [_TAGS.sub("", each) for each in _HEADING_CELL.findall(found[0])]
-    if len(headings) < _WIDE_COLUMNS:
+    longest_row = max(len(_TAGS.sub("", row)) for row in found[1].split("</tr>"))
+    if len(headings) < _WIDE_COLUMNS and longest_row < _WIDE_CHARACTERS:
         return f'<div class="scroll">{found[0]}</div>'
     labels = cycle(headings)
     cells = re.sub("<td", lambda _: f'<td data-h="{next(labels)}"', found[1])

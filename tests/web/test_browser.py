@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -5,6 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from schemas.slots import Slot
 from tasks.report.html import page_of
+from tests.support.runs import post_market
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
@@ -70,17 +72,49 @@ def test_markup_stays_whole_in_a_headline_a_table_cell_and_a_plots_legend(visit,
     assert page.locator(".legendtext", has_text=played.markup).count() > 0
 
 
-def test_on_a_phone_the_actions_come_first_and_a_tap_traces_a_figure(visit, report_file):
+def test_on_a_phone_a_tap_opens_an_order_or_a_unit_and_traces_a_figure(visit, report_file):
     page = visit(viewport=PHONE, has_touch=True, is_mobile=True)
     drawn(page, report_file)
-    expect(page.locator(".actions li").first).to_be_in_viewport(ratio=1)
-    page.locator(".actions a").first.tap()
-    expect(page.locator(".stock-chart:target svg")).to_be_in_viewport()
+    go = page.locator(".row.BUY").first
+    expect(go.locator("svg")).to_be_hidden()
+    go.locator("summary").tap()
+    expect(go.locator("svg")).to_be_visible()
+    expect(go.locator(".lines")).to_contain_text(re.compile("이유.*확률.*출처", re.DOTALL), use_inner_text=True)
+    page.locator(".unit > summary").first.tap()
     fact = page.locator(".unit span.fact").first
     expect(fact.locator(".origin")).to_be_hidden()
     fact.tap()
     expect(fact.locator(".origin")).to_be_in_viewport(ratio=1)
     assert fact.locator(".origin").inner_text().count(" · ") == 2
+
+
+def test_with_ten_holdings_two_sales_and_three_gos_every_order_is_on_a_phones_first_screen(
+    browser, played, home, serve
+):
+    shutil.copytree(played.home.root, home.root)
+    day, decisions = played.days[-1], played.reports[played.days[-1], Slot.POST_MARKET].decisions
+    calm = [each.stock for each in decisions.called("WAIT") if not each.candidate.is_dumped][:10]
+    lots = [f"{each.code},1000,{each.close},{each.close * (2 if n < 2 else 0.5):.0f}" for n, each in enumerate(calm)]
+    (home.root / "holdings.csv").write_text("\n".join(["code,quantity,cost,stop", *lots]), encoding="utf-8")
+    sheet = post_market(home, day).header.sheet
+    assert (sum(row.is_holding for row in sheet.rows), len(sheet.sales), len(sheet.buys)) == (10, 2, 3)
+    with serve(home, days_later=3) as viewer, browser.new_page(viewport={"width": 390, "height": 720}) as page:
+        page.goto(f"{viewer.base_url}/reports/{day}/post-market")
+        for row in sheet.sales + sheet.buys:
+            line = page.locator(f".row.{row.side}[data-code='{row.code}'] > summary")
+            for words in (row.label, row.name, row.size, *row.terms, row.when):
+                expect(line.get_by_text(words, exact=True)).to_be_in_viewport(ratio=0.99)
+
+
+@pytest.mark.parametrize("size", [PHONE, DESK], ids=["390", "1440"])
+def test_no_table_of_a_report_scrolls_sideways_to_hide_a_verdict(visit, played, size):
+    page = visit(viewport=size)
+    for slot in Slot:
+        drawn(page, f"/reports/{played.days[-1]}/{slot}")
+        page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
+        cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.innerText)"
+        assert page.locator(".scroll").count() > 3
+        assert page.locator(".scroll").evaluate_all(cut_off) == []
 
 
 def test_hovering_traces_a_figure_and_reads_a_candle(visit, played):
@@ -97,7 +131,7 @@ def test_hovering_traces_a_figure_and_reads_a_candle(visit, played):
 def test_dark_screens_get_a_dark_page_and_print_gets_a_light_one_unfolded(visit, report_file):
     page = visit(viewport={"width": 688, "height": 900}, color_scheme="dark")
     drawn(page, report_file)
-    folded = page.locator("details:not([open]) p").first
+    folded = page.locator(".unit:not([open]) p").first
     expect(page.locator("body")).to_have_css("background-color", "rgb(15, 18, 24)")
     assert not folded.evaluate("each => each.checkVisibility()")
     page.emulate_media(media="print")

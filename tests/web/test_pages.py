@@ -34,7 +34,7 @@ def test_every_link_of_every_page_stays_on_the_viewer_and_each_kind_answers(view
         for link in map(html.unescape, re.findall(r'<(?:a|link|script)\b[^>]* (?:href|src)="([^"]*)"', page)):
             assert re.match(r"/(?!/)|[#?]|data:,$", link), (path, link)
             if link[0] in "/?":
-                kinds[re.sub(r"\d", "", link)] = str(response.url.join(link))
+                kinds[re.sub(r"(?<=^/themes/)[^?]+|\d", "", link)] = str(response.url.join(link))
     assert len(kinds) > 25
     assert {link: code for link in kinds.values() if (code := viewer.get(link).status_code) != 200} == {}
 
@@ -48,7 +48,7 @@ def test_an_empty_home_says_what_to_run_on_every_page(home, serve):
 
 def test_today_is_the_latest_report_and_says_when_that_is_old(played, viewer, serve):
     page = viewer.get("/").text
-    assert f"<h1>{played.days[-1]} (금) 저녁 리포트</h1>" in page
+    assert f"<h1>{played.days[-1]} (금) 저녁 리포트" in page
     assert "지난 리포트" not in page
     with serve(played.home, days_later=3) as later:
         assert "지난 리포트입니다. " in later.get("/").text

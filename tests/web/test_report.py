@@ -18,6 +18,7 @@ from tasks.quality.conform import conform
 from tasks.report import html
 from tasks.report.candles import Level, candle_chart, spread_out
 from tasks.report.html import page_of
+from tasks.report.links import Links, stock_address, theme_address
 from tasks.report.prices import ChartPrices, read_prices
 from tasks.report.prose import prose, sections
 from tasks.runs.ledger_rows import run_rows
@@ -37,7 +38,15 @@ def charts(page):
 
 def test_a_run_in_hand_and_its_stored_revision_give_the_same_page(played):
     for (day, slot), report in played.reports.items():
-        assert page_of(played.home, day, slot, 1) == report_html(report), (day, slot)
+        if (day, slot) != (played.days[1], Slot.EVENING):
+            assert page_of(played.home, day, slot, 1) == report_html(report), (day, slot)
+
+
+def test_a_saved_earlier_revision_says_so_in_its_title_and_its_first_line(played):
+    earlier, current = (page_of(played.home, played.days[1], Slot.EVENING, revision) for revision in (1, 2))
+    assert "<title>예전 판: " in earlier
+    assert '<main><p class="notice"><b>예전 판(1판)입니다.</b> 이 내용은 2판으로' in earlier
+    assert "예전 판" not in current
 
 
 def test_the_default_revision_is_the_current_one_and_an_absent_one_is_named(played):
@@ -143,8 +152,38 @@ def test_only_signed_figures_are_coloured():
 
 def test_a_holding_to_sell_stands_out_in_the_header_and_on_its_chart(played):
     page, badge = page_of(played.home, played.days[-1], Slot.MORNING), '<span class="tag act">매도</span>'
-    assert page.partition("</header>")[0].count(badge) == 1
+    assert page.count(f'<span class="who">{badge}') == 1
     assert [code for code, chart in charts(page).items() if badge in chart] == [played.cast["own_loser"]]
+
+
+def test_in_the_viewer_every_stock_and_theme_of_a_table_leads_to_its_page_as_of_that_run(played):
+    day = played.days[1]
+    report, body = (
+        played.reports[day, Slot.EVENING],
+        html.draw_stored(played.home, day, Slot.EVENING, 1, linked=True).body,
+    )
+    market, query = report.context.market, f"date={day}&slot=evening&revision=1"
+    pages = {name: stock_address(code, query) for code, name in market.names.items()}
+    pages |= {name: theme_address(name, query) for name in market.survey.themes.themes}
+    cells = [(cell, unescape(re.sub("<[^>]*>", "", cell))) for cell in re.findall(r"<td[^>]*>(.*?)</td>", body)]
+    named = [(cell, pages[text]) for cell, text in cells if text in pages]
+    assert {page.split("/")[1] for _, page in named} == {"stocks", "themes"}
+    assert [page for cell, page in named if f'href="{page}"' not in unescape(cell)] == []
+    assert 'href="/' not in page_of(played.home, day, Slot.EVENING)
+
+
+@pytest.mark.parametrize(
+    ("text", "linked"),
+    [
+        ("SK하이닉스는 SK, 대상 +1.00%", ["SK하이닉스", "SK", "대상"]),
+        ("분석 대상 종목의 SK증권우", []),
+        ("「SK하이닉스 급등」 전선 +2.00%, 5G(5세대 이동통신)", ["전선", "5G(5세대 이동통신)"]),
+    ],
+)
+def test_only_a_whole_name_is_linked_and_never_an_ordinary_word_or_a_quotation(text, linked):
+    stocks = {"000660": "SK하이닉스", "034730": "SK", "001680": "대상"}
+    links = Links(stocks, ["000660", "034730"], ["전선", "5G(5세대 이동통신)"], "date=2026-05-14")
+    assert re.findall(r"<a [^>]*>(.*?)</a>", links.added_to(f"<p>{text}</p>")) == linked
 
 
 @settings(max_examples=300)
