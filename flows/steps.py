@@ -40,7 +40,7 @@ from tasks.units.result import UnitResult
 from tasks.units.slots import UNITS, in_running_order
 from tasks.units.unit import ReportUnit
 from warehouse.as_of import History
-from warehouse.batches import batches
+from warehouse.batches import highest_batch
 
 
 @frozen
@@ -92,7 +92,7 @@ def ingest(run: SlotRun, *, eligible_flows: bool = False) -> Ingested:
     history = setup.history()
     log.info("The lake is at batch %d, with %d gaps.", history.batch, len(gaps))
     # The pool's step can correct a close, which the first features do not hold.
-    outdated = any(each.number > surveyed.batch for kind in (BARS, THEMES) for each in batches(setup.home, kind))
+    outdated = highest_batch(setup.home, BARS, THEMES) > surveyed.batch
     inputs = _inputs(run, history).model_copy(update={"source_gaps": tuple(gaps)})
     return marked(Ingested(history, inputs, None if outdated else market.features), bool(gaps))
 

@@ -111,6 +111,13 @@ class SourceSettings(Strict):
     """Another address for a host, or under "*" for every host: {"stock.naver.com" = "http://127.0.0.1:8000"}."""
 
 
+class RetentionSettings(Strict):
+    model_cache_days: int = Field(90, ge=0, le=36_500)
+    """How long a model's cached answer is kept after its last use. 0 keeps it for ever."""
+    call_log_days: int = Field(365, ge=0, le=36_500)
+    """How long `llm_calls` keeps a call. Verdicts and reports are never pruned. 0 keeps it for ever."""
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="SIHWANG_",
@@ -133,6 +140,7 @@ class Settings(BaseSettings):
     sources: SourceSettings = SourceSettings()
     notify: NotifySettings = NotifySettings()
     calendar: CalendarSettings = CalendarSettings()
+    retention: RetentionSettings = RetentionSettings()
 
     @classmethod
     def settings_customise_sources(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cache, cached_property
 from operator import attrgetter
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -18,16 +19,13 @@ from schemas.home import Home
 from schemas.tables.declaration import Table
 from schemas.tables.korea import BARS
 from warehouse import lake
-from warehouse.batches import highest_batch
-from warehouse.files import check_format
+from warehouse.batches import LakeFile, manifest, require_whole
 from warehouse.prices import Panel
 
 Row = Any
 """A named tuple of the table's columns, then `provisional`."""
-
-
-def _microseconds(moment: datetime) -> int:
-    return round(moment.timestamp() * 1_000_000)
+_Taken = tuple[date, int, datetime]
+"""A snapshot's date and batch, and when it became knowable."""
 
 
 @cache
@@ -93,12 +91,13 @@ class History:
     """The lake up to one batch. It keeps what it has read, so many views cost little more than one."""
 
     def __init__(self, home: Home, calendar: Calendar, batch: int | None = None) -> None:
-        check_format(home)
+        # Up front, or a step that survives its own failure would turn a lost file into a thinner report.
+        require_whole(home, (found := manifest(home)).live())
         self.home, self.calendar = home, calendar
-        self.batch = highest_batch(home) if batch is None else batch
+        self.batch = found.batch if batch is None else batch
         self._loading = Lock()
         self._tables: dict[Table, _BySubject] = {}
-        self._snapshot_index: dict[Table, list[tuple[date, int, datetime]]] = {}
+        self._snapshot_index: dict[Path, list[_Taken]] = {}
         self._snapshots: dict[tuple[Table, date, int], list[Row]] = {}
         self._answers: dict[tuple[Table, date], list[tuple[str, datetime]]] = {}
 
@@ -108,7 +107,7 @@ class History:
     def revision_times(self, table: Table, first: date, last: date = date.max) -> list[datetime]:
         """When rows already published changed: each correction of a row dated from `first`, or each new snapshot."""
         if table.revised == "by_snapshot":
-            return sorted({available_at for *_, available_at in self._snapshots_of(table)})
+            return sorted({available_at for *_, available_at in self._all_snapshots(table)})
         columns = ["available_at", "correction"]
         rows = lake.read(self.home, table, batch=self.batch, first=first, last=last, columns=columns)
         return sorted(pc.unique(rows.filter(rows["correction"])["available_at"]).to_pylist())
@@ -126,12 +125,28 @@ class History:
                 self._tables[table] = _BySubject(table, lake.read(self.home, table, batch=self.batch))
             return self._tables[table]
 
-    def _snapshots_of(self, table: Table) -> list[tuple[date, int, datetime]]:
-        if table not in self._snapshot_index:
+    def _snapshots_in(self, table: Table, file: LakeFile) -> list[_Taken]:
+        if (path := file.path(self.home)) not in self._snapshot_index:
             names = [table.dated_by, "batch", "available_at"]
-            rows = lake.read(self.home, table, batch=self.batch, columns=names).group_by(names).aggregate([])
-            self._snapshot_index[table] = sorted(zip(*(rows[name].to_pylist() for name in names), strict=True))
-        return self._snapshot_index[table]
+            rows = (
+                lake.read_files(self.home, table, [file], columns=names, batch=self.batch).group_by(names).aggregate([])
+            )
+            self._snapshot_index[path] = list(zip(*(rows[name].to_pylist() for name in names), strict=True))
+        return self._snapshot_index[path]
+
+    def _all_snapshots(self, table: Table) -> list[_Taken]:
+        return [
+            each for file in lake.files_up_to(self.home, table, self.batch) for each in self._snapshots_in(table, file)
+        ]
+
+    def _last_snapshot(self, table: Table, cutoff: datetime) -> _Taken | None:
+        """From the latest files back, so that years of daily snapshots are not read."""
+        known: list[_Taken] = []
+        for file in sorted(lake.files_up_to(self.home, table, self.batch), key=attrgetter("last"), reverse=True):
+            if known and max(known)[0] > file.last:
+                break
+            known += (each for each in self._snapshots_in(table, file) if each[2] <= cutoff)
+        return max(known, default=None)
 
     def _answered(self, table: Table, day: date) -> list[tuple[str, datetime]]:
         if (table, day) not in self._answers:
@@ -155,6 +170,7 @@ class View:
     hindsight: bool = False
     """Let the earliest snapshot stand in when none was knowable."""
     _rows: dict[tuple[str, str], list[Row]] = field(default_factory=dict, repr=False)
+    _snapshots: dict[Table, Snapshot | None] = field(default_factory=dict, repr=False)
 
     @property
     def calendar(self) -> Calendar:
@@ -162,7 +178,7 @@ class View:
 
     @cached_property
     def _cutoff_us(self) -> int:
-        return _microseconds(self.cutoff)
+        return lake.microseconds(self.cutoff)
 
     def first_date(self, table: Table) -> date | None:
         return self.history._by_subject(table).extreme_date(self._cutoff_us, np.min)
@@ -179,7 +195,7 @@ class View:
     def arrivals(self, table: Table, since: datetime) -> dict[str, list[Row]]:
         """By subject, the rows that first became knowable after `since`."""
         found: dict[str, list[Row]] = {}
-        for row in self.history._by_subject(table).arrived(_microseconds(since), self._cutoff_us):
+        for row in self.history._by_subject(table).arrived(lake.microseconds(since), self._cutoff_us):
             found.setdefault(getattr(row, table.subject), []).append(row)
         return found
 
@@ -199,26 +215,20 @@ class View:
         subjects: Collection[str] | None = None,
         columns: list[str] | None = None,
     ) -> pa.Table:
-        """The latest knowable version of each row, in no order, read afresh from the files that can hold it."""
+        """The latest knowable version of each row, by date and key, read afresh from the files that can hold it."""
         home, batch = self.history.home, self.history.batch
-        # A correction can move a row out of the range, unless its date is part of its key.
-        movable = table.revised == "by_row" and table.dated_by not in table.key
-        since, until = (date.min, date.max) if movable else (first, last)
-        wanted = columns and list(dict.fromkeys((*columns, *table.key, "available_at", "batch", "correction")))
-        rows = lake.read(home, table, batch=batch, first=since, last=until, subjects=subjects, columns=wanted)
-        known = pc.less_equal(rows["available_at"], pa.scalar(self.cutoff, lake.TIMESTAMP))
-        rows = lake.latest(table, rows if pc.all(known).as_py() else rows.filter(known))
-        return (
-            rows.filter((pc.field(table.dated_by) >= first) & (pc.field(table.dated_by) <= last)) if movable else rows
+        return lake.current(
+            home, table, batch=batch, cutoff=self.cutoff, first=first, last=last, subjects=subjects, columns=columns
         )
 
     def snapshot(self, table: Table) -> Snapshot | None:
-        taken = self.history._snapshots_of(table)
-        known = [each for each in taken if each[2] <= self.cutoff]
-        if not known and not (self.hindsight and taken):
-            return None
-        day, batch, _ = known[-1] if known else taken[0]
-        return Snapshot(day, self.history._snapshot_rows(table, day, batch), hindsight=not known)
+        if table not in self._snapshots:
+            known = self.history._last_snapshot(table, self.cutoff)
+            taken = known or (min(self.history._all_snapshots(table), default=None) if self.hindsight else None)
+            self._snapshots[table] = taken and Snapshot(
+                taken[0], self.history._snapshot_rows(table, *taken[:2]), hindsight=not known
+            )
+        return self._snapshots[table]
 
     def panel(self, first: date, last: date, codes: Collection[str] | None = None) -> Panel:
         return Panel.of(self.table(BARS, first, last, codes, BARS.column_names), self.calendar, last)

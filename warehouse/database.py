@@ -11,14 +11,13 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from schemas.errors import DamagedStoreError, HomeVersionError, SihwangError
 from schemas.home import Home
-from schemas.tables import TABLES
 from warehouse import mirror, views
-from warehouse.files import explaining_no_room, lock, replacing, stamp_format, write_text
-from warehouse.lake import stored_schema
+from warehouse.batches import stamp_format
+from warehouse.files import explaining_no_room, lock, replacing, write_text
+from warehouse.lake import write_empty_files
 from warehouse.publishing import publish
 
 # DuckDB's own words on Linux and macOS, on Windows, and within one process. The system's words are translated.
@@ -78,10 +77,7 @@ def _define_views(home: Home) -> None:
     script = views.script(views.definitions(home))
     if home.readers_database.exists() and mirror.has_views(home, script):
         return
-    # An empty file in each folder gives its view columns before there are rows.
-    for table in TABLES.values():
-        with replacing(home.lake / table.name / "empty.parquet") as scratch:
-            pq.write_table(stored_schema(table).empty_table(), scratch)
+    write_empty_files(home)
     # Windows refuses while a notebook holds the file. Its old views still work, and the next writer tries again.
     with suppress(PermissionError):
         with replacing(home.readers_database) as scratch, views.connect(scratch) as readers:

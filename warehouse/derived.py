@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from schemas.tables.declaration import Table
+from warehouse import lake
 from warehouse.as_of import View
-from warehouse.batches import batches
+from warehouse.batches import manifest
 from warehouse.files import replacing
 
 
@@ -23,17 +24,23 @@ class DerivedTables:
     def __init__(self, view: View, source: Table, name: str, recipe: str) -> None:
         self._view, self._source, self._recipe = view, source, recipe
         self._folder = view.history.home.cache / name
-        self._batches = {
-            each: f"{each.path.name} {stat.st_size} {stat.st_mtime_ns}"
-            for each in batches(view.history.home, source)
-            if each.number <= view.history.batch
-            for stat in [each.path.stat()]
-        }
-        self.first_day = min((each.first for each in self._batches), default=None)
+        home, batch = view.history.home, view.history.batch
+        self._identity = manifest(home).identity
+        files = lake.files_up_to(home, source, batch)
+        self._touched = [(each.first, each.last, each.highest) for each in files if each.lowest == each.highest]
+        # A replaced row is never its day's last.
+        merged = [
+            each for each in files if each.lowest < each.highest and not (each.replaced and each.replaced[0] <= batch)
+        ]
+        rows = lake.read_files(home, source, merged, columns=[source.dated_by, "batch"], batch=batch)
+        days = rows.group_by(source.dated_by).aggregate([("batch", "max")]).to_pylist()
+        self._touched += [(each[source.dated_by], each[source.dated_by], each["batch_max"]) for each in days]
+        self.first_day = min((first for first, *_ in self._touched), default=None)
 
     def _name(self, first: date, last: date) -> str:
-        files = [file for each, file in self._batches.items() if each.first <= last and each.last >= first]
-        return f"{last}_{sha256(repr((self._recipe, first, files)).encode()).hexdigest()[:16]}"
+        """Batches are only added, so the last one with a row in the span fixes all of it, however they are merged."""
+        batch = max((batch for since, until, batch in self._touched if since <= last and until >= first), default=0)
+        return f"{last}_{sha256(repr((self._recipe, first, self._identity, batch)).encode()).hexdigest()[:16]}"
 
     def find(self, first: date, last: date) -> pa.Table | None:
         for path in self._folder.glob(f"{self._name(first, last)}_*.parquet"):

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from schemas.errors import HomeVersionError, SihwangError, UsageError
+from schemas.errors import DamagedStoreError, HomeVersionError, SihwangError, UsageError
 from schemas.home import Home
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _REPLACE_TRIES = 20
 _SCRATCH = re.compile(r"\..+\.(?P<pid>\d{1,9})-\d+\.tmp(\.wal)?")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -97,19 +97,17 @@ def lock(home: Home, name: str) -> FileLock:
     return FileLock(home.locks / f"{name}.lock")
 
 
-def check_format(home: Home) -> bool:
-    """Whether the home has been stamped. Refuses one that this release cannot read."""
+def check_format(home: Home) -> int | None:
+    """The home's version, if it has been stamped. Refuses one that this release cannot read."""
     stamp = home.root / "format_version"
-    if not stamp.exists():
-        return False
-    found = stamp.read_text(encoding="utf-8").strip()
-    if found != str(FORMAT_VERSION):
+    try:
+        found = stamp.read_bytes().strip()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if not re.fullmatch(rb"[1-9]\d{0,8}", found):
+        raise DamagedStoreError(f"{stamp} is damaged: it should hold one number.")
+    if int(found) > FORMAT_VERSION:
         raise HomeVersionError(
-            f"{home.root} has format version {found!r}, and this release reads {FORMAT_VERSION}. Upgrade sihwang."
+            f"{home.root} has format version '{int(found)}', and this release reads {FORMAT_VERSION}. Upgrade sihwang."
         )
-    return True
-
-
-def stamp_format(home: Home) -> None:
-    if not check_format(home):
-        write_text(home.root / "format_version", f"{FORMAT_VERSION}\n")
+    return int(found)

@@ -1,20 +1,21 @@
 """Append-only Parquet storage. Each row carries when it became knowable and the batch that brought it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
-from typing import Any
+from datetime import date, datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from schemas.calendar import SEOUL, Calendar
+from schemas.calendar import SEOUL, Calendar, in_seoul
 from schemas.home import Home
+from schemas.tables import TABLES
 from schemas.tables.declaration import Kind, Table
-from warehouse.batches import batch_path, batches, highest_batch
-from warehouse.files import lock, replacing, stamp_format
+from warehouse.batches import EMPTY_FILE, Change, LakeFile, batches, changing, require_whole
+from warehouse.files import replacing
 
 TIMESTAMP = pa.timestamp("us", "Asia/Seoul")
 ARROW_TYPES = {
@@ -51,6 +52,88 @@ def stored_schema(table: Table) -> pa.Schema:
     return pa.schema([*arrow_schema(table), *_STAMPS])
 
 
+def empty_file(table: Table) -> bytes:
+    pq.write_table(stored_schema(table).empty_table(), sink := pa.BufferOutputStream())
+    return bytes(sink.getvalue())
+
+
+def write_empty_files(home: Home) -> None:
+    for table in TABLES.values():
+        with replacing(home.lake / table.name / EMPTY_FILE) as scratch:
+            scratch.write_bytes(empty_file(table))
+
+
+def microseconds(moment: datetime) -> int:
+    return round(moment.timestamp() * 1_000_000)
+
+
+def dated(table: Table, first: date, last: date) -> pc.Expression:
+    """A time goes by its date in Seoul."""
+    column = pc.field(table.dated_by)
+    if arrow_schema(table).field(table.dated_by).type == pa.date32():
+        return (column >= first) & (column <= last)
+    since = column >= pa.scalar(in_seoul(first, 0), TIMESTAMP) if first > date.min else pc.scalar(True)
+    return since & (column < pa.scalar(in_seoul(last + timedelta(1), 0), TIMESTAMP)) if last < date.max else since
+
+
+def read_paths(
+    paths: Iterable[Path], table: Table, wanted: pc.Expression, columns: list[str] | None = None
+) -> pa.Table:
+    return pq.read_table(
+        list(map(str, paths)),
+        schema=stored_schema(table),
+        filters=wanted,
+        columns=columns,
+        partitioning=None,
+        page_checksum_verification=True,
+    )
+
+
+def unreadable(path: Path) -> str | None:
+    try:
+        with pq.ParquetFile(path, page_checksum_verification=True) as file:
+            for group in range(file.num_row_groups):
+                file.read_row_group(group)
+    except PermissionError:
+        raise
+    except (OSError, pa.ArrowException):
+        return "cannot be read as Parquet"
+    return None
+
+
+def read_files(
+    home: Home,
+    table: Table,
+    files: Sequence[LakeFile],
+    first: date = date.min,
+    last: date = date.max,
+    subjects: Collection[str] | None = None,
+    columns: list[str] | None = None,
+    batch: int | None = None,
+) -> pa.Table:
+    """A file that is missing or damaged is an error, never a lack of rows."""
+    files = [each for each in files if each.first <= last and each.last >= first]
+    if not files or (subjects is not None and not subjects):
+        return stored_schema(table).empty_table().select(columns or stored_schema(table).names)
+    wanted = dated(table, first, last)
+    if subjects is not None:
+        wanted &= pc.field(table.subject).isin(list(subjects))
+    if batch is not None and any(each.highest > batch for each in files):
+        wanted &= pc.field("batch") <= batch
+    require_whole(home, files)
+    try:
+        return read_paths((each.path(home) for each in files), table, wanted, columns)
+    except (OSError, pa.ArrowException):
+        for each in files:
+            if fault := each.fault(home) or unreadable(each.path(home)):
+                raise each.damaged(home, fault) from None
+        raise
+
+
+def files_up_to(home: Home, table: Table, batch: int | None) -> list[LakeFile]:
+    return [each for each in batches(home, table) if batch is None or each.lowest <= batch]
+
+
 def read(
     home: Home,
     table: Table,
@@ -58,33 +141,74 @@ def read(
     batch: int | None = None,
     first: date = date.min,
     last: date = date.max,
-    subjects: Collection[str] | None = None,
     columns: list[str] | None = None,
 ) -> pa.Table:
-    """Every version of every row up to `batch`, in the order stored. Only `as_of` and `append` may call this."""
-    schema = stored_schema(table)
-    filters: list[tuple[str, str, Any]] = []
-    if schema.field(table.dated_by).type == pa.date32():
-        filters += [(table.dated_by, ">=", first), (table.dated_by, "<=", last)]
-    if subjects is not None:
-        filters.append((table.subject, "in", list(subjects)))
-    paths = [
-        str(each.path)
-        for each in batches(home, table)
-        if (batch is None or each.number <= batch) and each.first <= last and each.last >= first
-    ]
-    if not paths or (subjects is not None and not subjects):
-        return schema.empty_table().select(columns or schema.names)
-    return pq.read_table(paths, schema=schema, filters=filters or None, columns=columns, partitioning=None)
+    """Every version of every row up to `batch`. Only the warehouse may call this."""
+    return read_files(home, table, files_up_to(home, table, batch), first, last, None, columns, batch)
 
 
-def latest(table: Table, rows: pa.Table) -> pa.Table:
+def overlapping(files: Iterable[LakeFile]) -> list[list[LakeFile]]:
+    """In date order, the runs of files that share dates."""
+    runs: list[list[LakeFile]] = []
+    end = date.min
+    for each in sorted(files, key=lambda each: (each.first, each.lowest)):
+        if not runs or each.first > end:
+            runs.append([])
+        runs[-1].append(each)
+        end = max(end, each.last)
+    return runs
+
+
+def in_order(table: Table, rows: pa.Table, *then: str) -> pa.Table:
+    return rows.sort_by([(name, "ascending") for name in dict.fromkeys((table.dated_by, *table.key, *then))])
+
+
+def _latest(table: Table, rows: pa.Table) -> pa.Table:
     """The last version of each row, or of each snapshot."""
     if not pc.any(rows["correction"]).as_py():
         return rows
     by = [table.dated_by] if table.revised == "by_snapshot" else list(table.key)
     newest = rows.group_by(by).aggregate([("batch", "max")]).rename_columns({"batch_max": "batch"})
     return rows.join(newest, [*by, "batch"], join_type="left semi")
+
+
+def current(
+    home: Home,
+    table: Table,
+    *,
+    batch: int | None = None,
+    cutoff: datetime | None = None,
+    first: date = date.min,
+    last: date = date.max,
+    subjects: Collection[str] | None = None,
+    columns: list[str] | None = None,
+) -> pa.Table:
+    """The last version of each row that was knowable by `batch` and `cutoff`, in order of date and key."""
+
+    def is_replaced(file: LakeFile) -> bool:
+        if not file.replaced or (batch is not None and batch < file.replaced[0]):
+            return False
+        return cutoff is None or microseconds(cutoff) >= file.replaced[1]
+
+    def known(run: Sequence[LakeFile], since: date, until: date) -> pa.Table:
+        rows = read_files(home, table, run, since, until, subjects, wanted, batch)
+        if cutoff is None:
+            return rows
+        is_known = pc.less_equal(rows["available_at"], pa.scalar(cutoff, TIMESTAMP))
+        return rows if pc.all(is_known).as_py() else rows.filter(is_known)
+
+    stamps = ("available_at", "batch", "correction")
+    wanted = columns and list(dict.fromkeys((*columns, table.dated_by, *table.key, *stamps)))
+    files = [each for each in files_up_to(home, table, batch) if not is_replaced(each)]
+    # A correction can move a row out of the range, unless its date is part of its key.
+    if table.revised == "by_row" and table.dated_by not in table.key:
+        return in_order(table, _latest(table, known(files, date.min, date.max)).filter(dated(table, first, last)))
+    found = []
+    for run in overlapping(each for each in files if each.first <= last and each.last >= first) or [[]]:
+        rows = known(run, first, last)
+        is_settled = len(run) == 1 and (run[0].folded or run[0].lowest == run[0].highest)
+        found.append(rows if is_settled else in_order(table, _latest(table, rows)))
+    return pa.concat_tables(found)
 
 
 def _span(table: Table, rows: pa.Table) -> tuple[date, date]:
@@ -106,7 +230,7 @@ def _published_at(table: Table, rows: pa.Table, calendar: Calendar) -> pa.Array:
     return times.take(group_of_row)
 
 
-def _same(left: pa.ChunkedArray, right: pa.ChunkedArray) -> pa.ChunkedArray:
+def same(left: pa.ChunkedArray, right: pa.ChunkedArray) -> pa.ChunkedArray:
     return pc.coalesce(pc.equal(left, right), pc.and_(pc.is_null(left), pc.is_null(right)))
 
 
@@ -114,7 +238,7 @@ def _changed_rows(table: Table, rows: pa.Table, stored: pa.Table) -> pa.Table:
     """The rows worth storing, with their `correction` flag."""
     if not len(stored):
         return rows.append_column("correction", pa.repeat(False, len(rows)))
-    values = [name for name in rows.column_names if name not in table.key]
+    values = [name for name in rows.column_names if name not in table.key and name in stored.column_names]
     before = stored.select([*table.key, *values]).rename_columns({name: f"{name}_was" for name in values})
     paired = rows.join(before, list(table.key), join_type="left outer")
     known = pc.is_valid(paired["provisional_was"])
@@ -122,7 +246,7 @@ def _changed_rows(table: Table, rows: pa.Table, stored: pa.Table) -> pa.Table:
     if table.revised == "by_row":
         differs = keep
         for name in values:
-            differs = pc.or_(differs, pc.invert(_same(paired[name], paired[f"{name}_was"])))
+            differs = pc.or_(differs, pc.invert(same(paired[name], paired[f"{name}_was"])))
         would_unsettle = pc.and_not(paired["provisional"], pc.fill_null(paired["provisional_was"], True))
         keep = pc.and_not(differs, would_unsettle)
     return paired.select(rows.column_names).append_column("correction", known).filter(keep)
@@ -140,38 +264,64 @@ def _changed_snapshots(table: Table, rows: pa.Table, stored: pa.Table) -> pa.Tab
     return pa.concat_tables(parts)
 
 
+def _held(home: Home, table: Table, rows: pa.Table) -> pa.Table:
+    """The stored rows that these could replace."""
+    first, last = _span(table, rows) if table.dated_by in table.key else (date.min, date.max)
+    subjects = None if table.revised == "by_snapshot" else pc.unique(rows[table.subject]).to_pylist()
+    columns = ["provisional"] if table.revised == "never" else None
+    return current(home, table, first=first, last=last, subjects=subjects, columns=columns)
+
+
+def append_all(
+    home: Home, given: Mapping[Table, pa.Table], *, source: str, fetched_at: datetime, calendar: Calendar
+) -> list[Stored]:
+    """Store what is new or changed among rows that have passed the quality gate: a batch a table, and all or none.
+
+    The rows have their table's columns and `provisional`. A provisional row never replaces a final one.
+    """
+    stored = {table: Stored(table.name, 0, 0, 0) for table in given}
+    if not any(map(len, given.values())):
+        return list(stored.values())
+    with changing(home) as change:
+        for table, rows in given.items():
+            if not len(rows):
+                continue
+            compare = _changed_snapshots if table.revised == "by_snapshot" else _changed_rows
+            if len(changed := compare(table, rows, _held(home, table, rows))):
+                change.batch += 1
+                stamped = _stamped(table, in_order(table, changed), change.batch, source, fetched_at, calendar)
+                change.added.append(write_file(change, table, stamped))
+            corrected = pc.sum(changed["correction"]).as_py() or 0
+            stored[table] = Stored(table.name, len(changed) - corrected, corrected, len(rows) - len(changed))
+    return list(stored.values())
+
+
 def append(
     home: Home, table: Table, rows: pa.Table, *, source: str, fetched_at: datetime, calendar: Calendar
 ) -> Stored:
-    """Store what is new or changed among rows that have passed the quality gate.
-
-    `rows` has the table's columns and `provisional`. A provisional row never replaces a final one.
-    """
-    if not len(rows):
-        return Stored(table.name, 0, 0, 0)
-    stamp_format(home)
-    with lock(home, "lake"):
-        first, last = _span(table, rows) if table.dated_by in table.key else (date.min, date.max)
-        stored = latest(table, read(home, table, first=first, last=last))
-        changed = (_changed_snapshots if table.revised == "by_snapshot" else _changed_rows)(table, rows, stored)
-        if len(changed):
-            _write(home, table, changed, source, pa.scalar(fetched_at, TIMESTAMP), calendar)
-    corrected = pc.sum(changed["correction"]).as_py() or 0
-    return Stored(table.name, len(changed) - corrected, corrected, len(rows) - len(changed))
+    return append_all(home, {table: rows}, source=source, fetched_at=fetched_at, calendar=calendar)[0]
 
 
-def _write(home: Home, table: Table, rows: pa.Table, source: str, fetched_at: pa.Scalar, calendar: Calendar) -> None:
-    number = highest_batch(home) + 1
-    rows = rows.sort_by([(name, "ascending") for name in dict.fromkeys((table.dated_by, *table.key))])
-    published_at = _published_at(table, rows, calendar)
+def _stamped(table: Table, rows: pa.Table, batch: int, source: str, now: datetime, calendar: Calendar) -> pa.Table:
+    fetched_at, published_at = pa.scalar(now, TIMESTAMP), _published_at(table, rows, calendar)
     from_fetch = pc.or_(rows["correction"], pc.less(fetched_at, published_at))
+    if table.knowable.as_fetched:
+        today = pa.scalar(in_seoul(now.astimezone(SEOUL).date(), 0), TIMESTAMP)
+        from_fetch = pc.or_(from_fetch, pc.equal(published_at, today))
     stamps = {
         "available_at": pc.if_else(from_fetch, fetched_at, published_at),
         "fetched_at": pa.repeat(fetched_at, len(rows)),
-        "batch": pa.repeat(number, len(rows)),
+        "batch": pa.repeat(batch, len(rows)),
         "source": pa.repeat(source, len(rows)),
     }
     schema = stored_schema(table)
-    stamped = pa.table([stamps[name] if name in stamps else rows[name] for name in schema.names], schema=schema)
-    with replacing(batch_path(home, table, number, *_span(table, rows)), durable=True) as scratch:
-        pq.write_table(stamped, scratch, row_group_size=_ROWS_PER_GROUP)
+    return pa.table([stamps[name] if name in stamps else rows[name] for name in schema.names], schema=schema)
+
+
+def write_file(change: Change, table: Table, rows: pa.Table, suffix: str = "", compression: str = "snappy") -> LakeFile:
+    (first, last), (lowest, highest) = _span(table, rows), pc.min_max(rows["batch"]).as_py().values()
+    name = f"{highest:08d}_{first}_{last}{suffix}.parquet"
+    with change.placing(table, name) as scratch:
+        pq.write_table(rows, scratch, row_group_size=_ROWS_PER_GROUP, compression=compression, write_page_checksum=True)
+        size = scratch.stat().st_size
+    return LakeFile(table.name, name, first, last, lowest, highest, len(rows), size)

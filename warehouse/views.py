@@ -14,16 +14,12 @@ from schemas.facts import TRACE_MARKS
 from schemas.home import Home
 from schemas.slots import Slot
 from schemas.tables import TABLES
-from schemas.tables.declaration import Table
+from warehouse.lake_view import current_rows
+from warehouse.lake_view import literal as literal
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 _PER_REVISION = ("units", "agent_results", "verdicts", "predictions", "grades", "events")
 _PER_DAY = ("limit_ups", "themes")
-
-
-def literal(value: object) -> str:
-    """Text for SQL. Binding a parameter instead would import pandas, which doubles a quick command's time."""
-    return "'" + str(value).replace("'", "''") + "'"
 
 
 SLOT_ORDER = f"list_position([{', '.join(map(literal, Slot))}], slot)"
@@ -76,20 +72,9 @@ def ledger_tables(*, private: bool = False) -> tuple[str, ...]:
     return tuple(name for name in re.findall(r"CREATE TABLE (\w+)", scripts) if private or "private_" not in name)
 
 
-def _files(folder: Path, *, by_name: bool = False) -> str:
+def _files(folder: Path) -> str:
     pattern = f"{glob.escape(folder.as_posix())}/*.parquet"
-    return f"read_parquet({literal(pattern)}, hive_partitioning = false, union_by_name = {by_name})"
-
-
-def _current_rows(home: Home, table: Table) -> str:
-    by = (table.dated_by,) if table.revised == "by_snapshot" else table.key
-    same = " AND ".join(f'later."{name}" = stored."{name}"' for name in by)
-    # Only a nullable column can be newer than some files. Matching by name reads every file's footer.
-    files = _files(home.lake / table.name, by_name=any(column.nullable for column in table.columns))
-    return (
-        f"SELECT * EXCLUDE (correction) FROM {files} stored "
-        f"ANTI JOIN (FROM {files} WHERE correction) later ON {same} AND later.batch > stored.batch"
-    )
+    return f"read_parquet({literal(pattern)}, hive_partitioning = false, union_by_name = False)"
 
 
 def _untraced(column: str) -> str:
@@ -98,7 +83,7 @@ def _untraced(column: str) -> str:
 
 def definitions(home: Home) -> dict[str, str]:
     """Each view's query, by name. A view follows those that it reads."""
-    views = {name: _current_rows(home, table) for name, table in TABLES.items()}
+    views = {name: current_rows(home, table) for name, table in TABLES.items()}
     views |= {name: f"FROM {_files(home.published / name)}" for name in ledger_tables()}
     views["runs"] = (
         f"SELECT * {_untraced('report')} FROM all_runs "

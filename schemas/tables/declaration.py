@@ -46,6 +46,8 @@ class Knowable:
     meaning: str
     columns: tuple[str, ...]
     rule: Callable[..., datetime]
+    as_fetched: bool = False
+    """It shows how things stood when it was fetched, so one fetched on its own date counts only from then."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,9 +80,11 @@ def morning_after(column: str) -> Knowable:
 
 
 AT_SIX_PM = Knowable("18:00 that day", ("date",), lambda calendar, day: _at(day, 18) + calendar.delay(day))
-ON_ITS_DATE = Knowable("from the start of its date", ("date",), lambda _, day: _at(day, 0))
+ON_ITS_DATE = Knowable(
+    "from the start of its date, or if stored on that date from then", ("date",), lambda _, day: _at(day, 0), True
+)
 WHEN_TAKEN = Knowable(
-    "at `taken_at`, or else from the start of its date", ("date", "taken_at"), lambda _, day, at: at or _at(day, 0)
+    f"at `taken_at`, or else {ON_ITS_DATE.meaning}", ("date", "taken_at"), lambda _, day, at: at or _at(day, 0), True
 )
 WHEN_PUBLISHED = Knowable(
     "when published, or else when first seen",

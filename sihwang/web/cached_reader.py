@@ -14,6 +14,7 @@ from schemas.calendar import Calendar
 from schemas.home import Home
 from schemas.settings import load_settings
 from warehouse.as_of import History, View
+from warehouse.batches import manifest
 from warehouse.queries import status
 from warehouse.queries.revisions import Publication, publications
 
@@ -52,8 +53,9 @@ class CachedReader:
         return cast(T, self._keeper(key)(state, read))
 
     def lake_state(self) -> int:
-        """A batch is never rewritten, so names are enough."""
-        return hash(frozenset(file.path for table in _entries(self.home.lake) for file in _entries(table.path)))
+        """Merging files changes no answer."""
+        found = manifest(self.home)
+        return hash((found.identity, found.batch))
 
     def state(self) -> tuple[int, int]:
         return files_state(self.home.published), self.lake_state()

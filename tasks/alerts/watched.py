@@ -15,7 +15,7 @@ from tasks import tracking
 from tasks.features.market_features import LOOKBACK_DAYS
 from tasks.tracking.etfs import mark_etfs
 from tasks.user_files.setup import Setup
-from warehouse.batches import batches
+from warehouse.batches import highest_batch
 from warehouse.etfs import with_etfs
 from warehouse.filings import filings_of
 from warehouse.queries import standing
@@ -130,8 +130,8 @@ def _known_filings(setup: Setup, run: LiveRun, stocks: list[WatchedStock], since
 def read_watched(setup: Setup, today: date, now: datetime, before: Watched) -> Watched:
     """Reading the bars is most of a check's work, so `before` serves until a holding, a bar or the report changes."""
     run, calendar = standing.last_live_run(setup.home), setup.calendar
-    bars = [each.number for table in (BARS, ETF_BARS) for each in batches(setup.home, table)]
-    fingerprint = sha256(repr((run, setup.user_files, max(bars, default=0))).encode()).hexdigest()
+    bars = highest_batch(setup.home, BARS, ETF_BARS)
+    fingerprint = sha256(repr((run, setup.user_files, bars)).encode()).hexdigest()
     if fingerprint == before.fingerprint:
         return before
     book = Carry.model_validate_json(standing.carry_json(setup.home, run)).book if run else Book()

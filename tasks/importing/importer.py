@@ -1,4 +1,4 @@
-"""Import files: all of them pass the gate before any is stored."""
+"""Import files: all of them pass the gate, and then all are stored or none."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -28,6 +28,7 @@ from tasks.user_files.stocks import Stocks
 from tasks.user_files.trading import Broker
 from warehouse import lake
 from warehouse.as_of import History
+from warehouse.compaction import compact
 from warehouse.database import ensure_published
 from warehouse.files import check_format
 
@@ -99,10 +100,7 @@ def import_files(
         view = History(home, calendar).as_of(now)
         good[COMPANIES] = over_last_snapshots(good[COMPANIES], loading.files, view, loading.notes.append)
     report("Storing")
-    stored = [
-        lake.append(home, table, rows, source="import", fetched_at=now, calendar=calendar)
-        for table, rows in good.items()
-    ]
+    stored = lake.append_all(home, good, source="import", fetched_at=now, calendar=calendar)
     if corrected := sum(each.corrected for each in stored):
         loading.notes.append(
             f"{corrected:,} rows differ from those stored and were kept as corrections. Only runs with a cutoff "
@@ -115,4 +113,5 @@ def import_files(
             stored.append(lake.Stored("trades", merged.new_trades, 0, merged.known_trades))
         stored.append(lake.Stored(part, merged.new, merged.changed, merged.unchanged))
         loading.notes += merged.notes
+    compact(home, good)
     return Imported(stored, loading.notes)

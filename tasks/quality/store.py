@@ -14,6 +14,7 @@ from schemas.tables.declaration import Table
 from tasks.quality.conform import conform
 from tasks.quality.gate import check
 from warehouse import lake
+from warehouse.compaction import compact
 from warehouse.files import replacing, write_text
 
 
@@ -36,4 +37,6 @@ def store(
     """`rows` has the table's columns, and may have `provisional`. A bad batch raises QualityError."""
     with quarantining(home, table, rows, fetched_at):
         good = check(table, conform(table, rows), calendar, fetched_at)
-    return lake.append(home, table, good, source=source, fetched_at=fetched_at, calendar=calendar)
+    stored = lake.append(home, table, good, source=source, fetched_at=fetched_at, calendar=calendar)
+    compact(home, [table])
+    return stored

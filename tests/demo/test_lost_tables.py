@@ -11,7 +11,8 @@ from schemas.tables.korea import BARS, FILINGS, NEWS
 from tasks.decisions.analysis import analyse_stocks
 from tasks.llm.analyst import Analyst
 from tests.support.features import CALENDAR, market_at
-from tests.support.lake import put
+from tests.support.lake import forget, put
+from warehouse.batches import write_manifest
 
 DAY = -6
 """On which six of the stories are GOs."""
@@ -36,10 +37,10 @@ def troubled(stored_market, market, tmp_path):
     return home
 
 
-def test_taking_away_any_one_table_makes_no_new_go_and_no_larger_size(troubled, market, tmp_path):
+def test_taking_away_any_one_table_makes_no_new_go_and_no_larger_size(troubled, market):
     whole = shares(troubled, market)
     assert [each > 0 for each in whole] == [False, True, False, True, True]
     for table in market.tables.keys() - {BARS}:
-        (troubled.lake / table.name).rename(tmp_path / "away")
+        before = forget(troubled, table.name)
         assert all(less <= more for less, more in zip(shares(troubled, market), whole, strict=True)), table.name
-        (tmp_path / "away").rename(troubled.lake / table.name)
+        write_manifest(troubled, before)

@@ -9,6 +9,7 @@ from mcp import Client
 
 import sihwang as api
 from schemas.calendar import in_seoul
+from schemas.errors import DamagedStoreError
 from schemas.home import Home
 from schemas.odds import SETUPS
 from schemas.rules import DEFAULT
@@ -177,10 +178,11 @@ class TestMonthlyTables:
         monkeypatch.setattr(lake, "read", None)
         assert self.read(home) == before
 
-    def test_a_damaged_file_of_past_bars_leaves_the_odds_unknown(self, rows, home):
+    def test_a_garbled_file_of_past_bars_leaves_the_odds_unknown(self, rows, home):
         self.put(home, rows.filter(pc.field("date") < ago(265)))
         self.put(home, rows.filter(pc.field("date") >= ago(265)))
-        min((home.lake / "bars").iterdir()).write_bytes(b"torn")
+        oldest = min((home.lake / "bars").iterdir())
+        oldest.write_bytes(bytes(oldest.stat().st_size))
         market = market_at(home)
         assert "읽지 못함" in market.stock(next(iter(market.names))).odds.line
 

@@ -43,7 +43,7 @@ def imported(home, *paths, now=LATER, **options):
 
 
 def first_stock(home):
-    rows = lake.read(home, BARS, subjects=["100000"]).to_pylist()
+    rows = lake.current(home, BARS, subjects=["100000"]).to_pylist()
     return [(row["date"], row["close"], row["base_price"], row["provisional"]) for row in rows]
 
 

@@ -11,9 +11,11 @@ from schemas.calendar import Calendar
 from schemas.errors import UsageError
 from schemas.requests import Redo, SlotRequest
 from schemas.slots import Slot
+from schemas.tables.korea import STOCK_FLOWS
 from sihwang.cli import app
 from tasks.runs.backfill import Replayer, SlotDay
 from tasks.user_files.setup import Setup
+from tests.support.lake import forget, put
 from tests.support.model_server import ModelServer, plain_answer
 from tests.support.runs import LONG_AFTER, play
 from warehouse import readers
@@ -96,11 +98,11 @@ def test_rerunning_one_stocks_agent_goes_past_the_cache_and_changes_its_verdict(
 
 
 def test_a_rerun_reads_frozen_inputs_and_refresh_takes_in_late_data(run, market_home, market):
-    day, [flows] = market.days[-1], (market_home.lake / "stock_flows").glob("0*.parquet")
-    held_back = flows.rename(market_home.root / flows.name)
+    day = market.days[-1]
+    forget(market_home, "stock_flows")
     run(Slot.POST_MARKET, day)
     report = market_home.report(day, Slot.POST_MARKET).read_bytes()
-    held_back.rename(flows.with_name(f"00000099{flows.name[8:]}"))
+    put(market_home, market.tables[STOCK_FLOWS].to_pylist(), STOCK_FLOWS, market.fetched_at)
     market_home.settings_file.write_text('rules = "strict"', encoding="utf-8")
 
     assert run(Slot.POST_MARKET, day, redo=Redo(unit="flow")).changes == []

@@ -1,6 +1,5 @@
 """Whole slots with a scripted model on loopback."""
 
-import shutil
 from types import SimpleNamespace
 
 import pytest
@@ -9,6 +8,7 @@ from prompts import instructions
 from schemas.settings import Keys, LlmSettings, Settings
 from schemas.slots import Slot
 from tasks.doctor.model import check_model
+from tests.support.lake import forget
 from tests.support.model_providers import claude, deepseek, mode_of
 from tests.support.model_server import PROSE, ModelServer, completion, error, plain_answer, point
 from tests.support.runs import play, post_market, text
@@ -108,8 +108,7 @@ def test_confidence_is_capped_by_the_share_of_inputs_present(market_home, market
         answer = plain_answer(request.schema)
         return answer | {"confidence": 1.0} if "confidence" in answer else answer
 
-    shutil.rmtree(market_home.lake / "filings")
-    shutil.rmtree(market_home.lake / "filing_searches")
+    forget(market_home, "filings", "filing_searches")
     by_rule = post_market(market_home, market.days[-1]).decisions
     with ModelServer(sure) as server:
         by_model = post_market(market_home, market.days[-1], llm=model(server)).decisions

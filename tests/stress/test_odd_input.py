@@ -11,6 +11,7 @@ from schemas.facts import plain, traced
 from schemas.rules import load_rules
 from schemas.slots import Slot
 from tasks.user_files.setup import Setup
+from tests.support.lake import forget
 from tests.support.model_server import ModelServer, error
 from tests.support.runs import post_market, sihwang, text
 
@@ -67,7 +68,7 @@ def test_analyze_in_the_next_session_says_that_it_knows_nothing_of_the_night(mar
 
 
 def test_analyze_names_a_table_that_is_missing(market_home, market):
-    shutil.rmtree(market_home.lake / "themes")
+    forget(market_home, "themes")
     found = analyze(Setup.load(market_home, offline=True), [market.cast["waiting"]], Slot.POST_MARKET, market.days[-1])
     assert [note[:5] for note in found.notes] == ["테마 구성"]
 

@@ -1,5 +1,6 @@
 """Small invented batches, put straight into the lake."""
 
+from dataclasses import replace
 from datetime import date
 
 import pyarrow as pa
@@ -8,6 +9,7 @@ from schemas.calendar import Calendar, in_seoul
 from schemas.tables.korea import BARS
 from tasks.quality.conform import conform
 from warehouse import lake
+from warehouse.batches import manifest, write_manifest
 
 CALENDAR = Calendar()
 TUESDAY, WEDNESDAY, THURSDAY, FRIDAY = (date(2026, 5, day) for day in (12, 13, 14, 15))
@@ -25,3 +27,10 @@ def put(home, rows, table=BARS, at=LATER):
     typed = conform(table, pa.Table.from_pylist(rows))
     stored = lake.append(home, table, typed, source="test", fetched_at=at, calendar=CALENDAR)
     return stored.new, stored.corrected, stored.unchanged
+
+
+def forget(home, *tables):
+    """As though those tables had never been stored. Returns the manifest that had them."""
+    whole = manifest(home)
+    write_manifest(home, replace(whole, files=tuple(each for each in whole.files if each.table not in tables)))
+    return whole

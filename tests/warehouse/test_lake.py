@@ -11,7 +11,7 @@ from tasks.quality.store import store
 from tests.support.lake import CALENDAR, FRIDAY, LATER, THURSDAY, TUESDAY, WEDNESDAY, bar, put
 from warehouse import readers
 from warehouse.as_of import History
-from warehouse.batches import highest_batch
+from warehouse.batches import highest_batch, read_manifest
 from warehouse.database import ensure_published
 from warehouse.files import replacing
 
@@ -149,4 +149,4 @@ def test_a_home_of_a_later_format_is_neither_read_nor_written(home, use):
     (home.root / "format_version").write_text("99\n", encoding="utf-8")
     with pytest.raises(HomeVersionError, match="Upgrade sihwang"):
         use(home)
-    assert highest_batch(home) == 1
+    assert read_manifest(home).batch == 1

@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 
+from schemas.errors import DamagedStoreError
 from schemas.odds import LONG_DAYS, SETUPS, SHORT_DAYS, WIDE_POINTS, BaseRate, Ranged, SetupName, StockOdds
 from schemas.rules import RuleSet
 from tasks.features.odds.precedents import PRECEDENTS, MonthlyPrecedents
@@ -54,7 +55,7 @@ class BaseRates:
         """From the outcomes that ended before `day`'s month. A damaged file of past years must stop no report."""
         try:
             return cls(MonthlyPrecedents(view, rules, day).read())
-        except (OSError, pa.ArrowInvalid):
+        except (OSError, DamagedStoreError):
             return cls(PRECEDENTS.empty_table(), unreadable=True)
 
     def _rate(self, rows: Indices) -> BaseRate | None:
