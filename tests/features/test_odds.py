@@ -9,7 +9,6 @@ from mcp import Client
 
 import sihwang as api
 from schemas.calendar import in_seoul
-from schemas.errors import DamagedStoreError
 from schemas.home import Home
 from schemas.odds import SETUPS
 from schemas.rules import DEFAULT

@@ -4,6 +4,7 @@ import os
 from datetime import date
 
 import pyarrow.parquet as pq
+import pyarrow.compute as pc
 import pytest
 
 from schemas.calendar import in_seoul
@@ -43,7 +44,7 @@ def imported(home, *paths, now=LATER, **options):
 
 
 def first_stock(home):
-    rows = lake.current(home, BARS, subjects=["100000"]).to_pylist()
+    rows = lake.read(home, BARS).filter(pc.field("code") == "100000").to_pylist()
     return [(row["date"], row["close"], row["base_price"], row["provisional"]) for row in rows]
 
 
