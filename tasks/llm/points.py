@@ -22,20 +22,15 @@ class Cited(_Written):
     id: str
     of: str
     """Whom the model takes it to be about."""
+    claim: Literal["is", "above", "below", "outweighs", "streak", "highest", "lowest"]
     says: str
-    """A figure's sign, a state's value, or a quotation from an item."""
-
-
-class Ordering(_Written):
-    larger: str
-    smaller: str
-    by: Literal["value", "size"]
-    """`size` leaves the sign aside."""
+    """For `is`, a sign, a state's value or a quotation. Else the other figure's id, a way and a count, or a scope."""
 
 
 class Point(_Written):
     facts: list[Cited]
-    compare: list[Ordering]
+    mentions: list[str]
+    """The names, events and causes that the reading speaks of, for code to look up."""
     reading: str
 
 
@@ -73,16 +68,10 @@ def _labelled(entry: Fact | State | Item) -> str:
     return f"{entry.label} {shown_figure(entry) if isinstance(entry, Fact) else entry.text}"
 
 
-def shown_evidence(
-    sheet: FactSheet, entries: Sequence[Fact | State | Item], orders: Sequence[tuple[Fact, Fact, str]]
-) -> str:
+def shown_evidence(sheet: FactSheet, entries: Sequence[Fact | State | Item], findings: Iterable[str]) -> str:
     """Each entry with its subject, label, value and date. An item's text is the part that was quoted."""
     parts = []
     for (subject, day), alike in groupby(entries, lambda each: (each.subject, each.as_of)):
         dated = f"{day:%y.%m.%d}" if day else "날짜 미확인"
         parts.append(f"{sheet.name(subject)} {', '.join(map(_labelled, alike))} ({dated})")
-    for larger, smaller, by in orders:
-        apart = larger.subject != smaller.subject
-        sides = (f"{sheet.name(each.subject)} {each.label}" if apart else each.label for each in (larger, smaller))
-        parts.append(f"{'절댓값은 ' if by == 'size' else ''}{' > '.join(sides)}")
-    return "; ".join(parts)
+    return "; ".join([*parts, *dict.fromkeys(findings)])

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from string import Template
 from typing import Any, Literal, TypedDict
 
 from prompts import instructions
 from schemas.facts import FactSheet, without_marks
-from tasks.llm.job import A, Job
+from tasks.llm.job import A, Job, prose_fields
 from tasks.llm.outside_text import readable
 
 _ECHOED_ANSWER_CHARS = 6_000
@@ -47,15 +48,15 @@ def _sheet_lines(sheet: FactSheet) -> Iterator[str]:
     latest = max((fact.as_of for fact in sheet.facts.values()), default=None)
     if latest:
         yield f"기준일: {latest}"
-    lines: dict[str, list[str]] = {}
+    lines: dict[str, dict[date | None, list[str]]] = {}
     for name, state in sheet.states.items():
-        lines.setdefault(state.subject, []).append(f"{{{name}}} {state.label}: {state.text}")
+        lines.setdefault(state.subject, {}).setdefault(None, []).append(f"{{{name}}} {state.label}: {state.text}")
     for name, fact in sheet.facts.items():
-        dated = "" if fact.as_of == latest else f" ({fact.as_of})"
-        lines.setdefault(fact.subject, []).append(f"{{{name}}} {fact.label} {fact.text}{dated}")
-    for subject, own in lines.items():
+        lines.setdefault(fact.subject, {}).setdefault(fact.as_of, []).append(f"{{{name}}} {fact.label} {fact.text}")
+    for subject, by_day in lines.items():
         yield f"[{title(subject)}]"
-        yield from map(_one_line, own)
+        for day, entries in by_day.items():
+            yield _one_line(" ".join(entries if day in (None, latest) else [f"{day}:", *entries]))
     if sheet.items:
         yield "<자료>"
         for name, item in sheet.items.items():
@@ -66,7 +67,8 @@ def _sheet_lines(sheet: FactSheet) -> Iterator[str]:
 
 def question(job: Job[A]) -> list[Message]:
     asked = "\n\n".join([instructions(job.prompt), "\n".join(_sheet_lines(job.sheet))])
-    return [{"role": "system", "content": instructions("system")}, {"role": "user", "content": asked}]
+    system = "\n".join(map(instructions, ["system", *["points"] * bool(prose_fields(job.answer))]))
+    return [{"role": "system", "content": system}, {"role": "user", "content": asked}]
 
 
 def with_schema(messages: Sequence[Message], schema: dict[str, Any]) -> list[Message]:

@@ -51,7 +51,7 @@ def reads(reading, ids):
 
 
 def test_code_prints_each_fact_with_subject_label_value_and_date_and_the_reading_as_the_models():
-    flows = point("매물이 무겁다.", CITED["f5"], CITED["st1"], compare=[("f5", "i5", "size")])
+    flows = point("매물이 무겁다.", CITED["f5"], CITED["st1"], ("f5", OWN, "i5", "outweighs"))
     text = compose(flows, reads("공백이 생길 수 있다.", "n1"))
     assert plain(text) == (
         "가람전자 외인 5일 순매수액 -22억 (26.05.14); 시장 매크로 국면 위험 회피 (26.05.14); "
@@ -77,9 +77,31 @@ def test_code_prints_each_fact_with_subject_label_value_and_date_and_the_reading
         (point("좋다.", ("t20", OWN, "+")), "subject"),
         (point("좋다.", ("st1", "시장", "위험 선호")), "state"),
         (point("좋다.", ("n1", OWN, "임금 협상 타결")), "quotation"),
-        (point("좋다.", compare=[("sales", "op", "value")]), "compare"),
-        (point("좋다.", compare=[("i5", "f5", "size")]), "compare"),
-        (point("좋다.", compare=[("close", "r1", "value")]), "compare"),
+        (point("좋다.", ("thin", OWN, "+")), "direction"),
+        (point("좋다.", ("r1", OWN, "")), "direction"),
+        (point("좋다.", ("sales", OWN, "op", "above")), "compare"),
+        (point("좋다.", ("op", OWN, "sales", "below")), "compare"),
+        (point("좋다.", ("i5", OWN, "f5", "outweighs")), "compare"),
+        (point("좋다.", ("close", OWN, "r1", "above")), "compare"),
+        (point("좋다.", ("d0", OWN, "+4", "streak")), "streak"),
+        (point("좋다.", ("d0", OWN, "-2", "streak")), "streak"),
+        (point("좋다.", ("d0", OWN, "↑2", "streak")), "streak"),
+        (point("좋다.", ("m0", OWN, "↓3", "streak")), "streak"),
+        (point("좋다.", ("m0", OWN, "+3", "streak")), "streak"),
+        (point("좋다.", ("run", OWN, "+4", "streak")), "streak"),
+        (point("좋다.", ("down", OWN, "+4", "streak")), "streak"),
+        (point("좋다.", ("f5", OWN, "-5", "streak")), "streak"),
+        (point("좋다.", ("d0", OWN, "줄곧", "streak")), "streak"),
+        (point("좋다.", ("m0", OWN, "time", "highest")), "record"),
+        (point("좋다.", ("m0", OWN, "peers", "lowest")), "record"),
+        (point("좋다.", ("close", OWN, "time", "highest")), "record"),
+        (point("사상 최저의 이익률이다.", ("m0", OWN, "time", "lowest")), "record"),
+        (point("나흘째 담는 손이 든든하다.", ("d0", OWN, "+3", "streak")), "record"),
+        (point("새 사령탑에 거는 기대가 크다.", CITED["r1"], mentions=["대표 교체"]), "mention"),
+        (point("노사가 손을 잡아 다행이다.", CITED["n1"], mentions=["임금 협상 타결"]), "mention"),
+        (reads("외인 매수세가 하단을 받칠 수 있다.", "f5"), "direction"),
+        (reads("꾸준한 매수세가 하단을 받친다.", "f5"), "direction"),
+        (reads("자사주 매입이 하단을 받친다.", "r1"), "event"),
         (reads("외인이 22억을 던졌다.", "f5"), "figure"),
         (reads("생산이 12% 줄 수 있다.", "n1"), "figure"),
         (reads("이익이 두 배가 됐다.", "op"), "figure"),
@@ -142,6 +164,9 @@ def test_a_false_point_is_refused_by_name_with_its_sentence(written, failure):
         ("52주 최고가에 가까워 매물이 적다.", "close"),
         ("S&P500이 버티고 10년물 포지션도 쌓였다.", "spx cot"),
         ("기관 순매도 전환이 반증 신호다.", "i5"),
+        ("외인 매수가 방향을 돌려줘야 한다.", "f5"),
+        ("외인 매수세가 하단을 받치면 달라진다.", "f5"),
+        ("매물을 받아 낼 매수 주체가 없다.", "f5"),
         ("WAIT 판정은 수급 탓이다.", "f5"),
     ],
 )
@@ -149,10 +174,37 @@ def test_an_honest_reading_passes(reading, ids):
     assert points_of(compose(reads(reading, ids)))[0].reading == reading
 
 
-@pytest.mark.parametrize("says", ["+", "-"])
-@pytest.mark.parametrize(("name", "shown"), [("down", "순매도일 4일"), ("thin", "거래량 0.60배")])
-def test_an_unsigned_figure_that_tells_of_a_fall_takes_either_sign(name, shown, says):
-    assert shown in plain(compose(point("힘이 빠졌다.", (name, OWN, says))))
+@pytest.mark.parametrize(
+    ("reading", "cited", "shown"),
+    [
+        ("힘이 빠졌다.", ("down", OWN, "-"), "순매도일 4일"),
+        ("힘이 빠졌다.", ("thin", OWN, "-"), "거래량 0.60배"),
+        ("가격이 부담이다.", ("close", OWN, ""), "종가 51,200원"),
+        ("되찾아야 할 선이다.", ("close", OWN, "ma20", "below"), "MA20 > 종가"),
+        ("수익성이 밀린다.", ("m0", OWN, "m1", "below"), "26.05.13 영업이익률 > 26.05.14 영업이익률"),
+        ("사흘째 담는 손이 든든하다.", ("d0", OWN, "+3", "streak"), "개인 일별 순매수액 3회 연속 양수"),
+        ("수익성이 연속 밀린다.", ("m0", OWN, "↓2", "streak"), "영업이익률 2회 연속 감소"),
+        ("나흘째 매물이 무겁다.", ("down", OWN, "-4", "streak"), "순매도일 4일"),
+        ("최저치의 수익성이 부담이다.", ("m0", OWN, "time", "lowest"), "영업이익률 주어진 5개 기간 중 최저"),
+    ],
+)
+def test_a_true_claim_passes_and_code_says_what_it_found(reading, cited, shown):
+    assert shown in plain(compose(point(reading, cited)))
+
+
+def test_what_a_reading_mentions_is_found_in_the_sheets_words():
+    mentions = ["가람전자", "임금협상 결렬", "HBM4 생산 차질", "외국인 매도"]
+    assert "생산 차질이" in compose(point("생산 차질이 걱정이다.", CITED["n1"], mentions=mentions))
+
+
+def test_a_missing_quarter_breaks_a_streak():
+    sheet = FactSheet()
+    for ago in (0, 1, 3, 4):
+        sheet.about("", "financials", DAY - timedelta(91 * ago)).fact(f"q{ago}", "이익", 5 - ago, Measure.NET_KRW)
+    gate = Gate(sheet, MarketNames({}))
+    assert "2회 연속 양수" in gate.compose([Point(**point("좋다.", ("q0", "", "+2", "streak")))])
+    with pytest.raises(ValueError, match="streak"):
+        gate.compose([Point(**point("좋다.", ("q0", "", "↑2", "streak")))])
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)

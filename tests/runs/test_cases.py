@@ -150,7 +150,7 @@ def test_the_mornings_signal_sees_the_night(played):
     market = played[2].context.market
     proposal = propose(market, market.survey.themes.leading[0], "up", [], "", "")
     [job] = signal_jobs(SignalFacts(market.day, market.day, [proposal], [], {"반도체": night})).values()
-    assert "밤사이 반도체 등락 -3.50% (2026-05-13)" in question(job)[1]["content"]
+    assert re.search(r"2026-05-13: \{\w+\} 밤사이 반도체 등락 -3.50%", question(job)[1]["content"])
 
 
 def test_with_no_model_nothing_is_computed_or_printed_for_one(market_home, market, monkeypatch):

@@ -69,13 +69,10 @@ def error(status, message="failed", *, code=None, headers=None):
     return Response({"error": {"message": message, "type": "error", "code": code}}, status, headers or {})
 
 
-def point(reading, *facts, compare=()):
-    """Each fact is (id, of, says), and each comparison (larger, smaller, by)."""
-    return {
-        "facts": [dict(zip(("id", "of", "says"), each, strict=True)) for each in facts],
-        "compare": [dict(zip(("larger", "smaller", "by"), each, strict=True)) for each in compare],
-        "reading": reading,
-    }
+def point(reading, *facts, mentions=()):
+    """Each fact is (id, of, says), or (id, of, says, claim)."""
+    cited = [{"id": name, "of": of, "claim": (*claim, "is")[0], "says": says} for name, of, says, *claim in facts]
+    return {"facts": cited, "mentions": list(mentions), "reading": reading}
 
 
 def plain_answer(schema, prose=PROSE):
@@ -90,7 +87,7 @@ def plain_answer(schema, prose=PROSE):
         match node.get("type"):
             case "object":
                 return {name: fill(child) for name, child in node.get("properties", {}).items()}
-            case "array" if "compare" in node["items"].get("properties", ()):
+            case "array" if "mentions" in node["items"].get("properties", ()):
                 return [point(prose)]
             case "array":
                 return [fill(node["items"]) for _ in range(int(bounds.get("minItems", 0)))]

@@ -31,14 +31,14 @@ class Gate:
         for number, point in enumerate(points, 1):
             evidence, reading = CitedFacts(point, self._sheet), " ".join(point.reading.split())
             self._quoted += evidence.items
-            for failure in dict.fromkeys([*evidence.failures, *self._objections(reading, evidence)]):
+            for failure in dict.fromkeys([*evidence.failures, *self._objections(reading, point, evidence)]):
                 failures.append(f'{" ".join(failure.split())} (point {number}, "{reading[:_ECHOED_CHARS]}")')
-            shown.append(ShownPoint(shown_evidence(self._sheet, evidence.entries, evidence.orders), reading))
+            shown.append(ShownPoint(shown_evidence(self._sheet, evidence.entries, evidence.findings), reading))
         if failures:
             raise ValueError("\n".join(failures))
         return joined(shown)
 
-    def _objections(self, text: str, evidence: CitedFacts) -> Iterator[str]:
+    def _objections(self, text: str, point: Point, evidence: CitedFacts) -> Iterator[str]:
         if not 0 < len(text) <= MAX_READING_CHARS:
             yield f"length: write a reading of 1 to {MAX_READING_CHARS} characters"
             return
@@ -46,6 +46,7 @@ class Gate:
         yield from numerals.figures(reading)
         yield from unknown_companies(reading, self._market_names)
         yield from verdicts.other_verdicts(reading)
+        yield from statements.unfound_mentions(reading, point.mentions)
         if not evidence.failures:
             yield from directions.wrong_directions(reading)
             yield from comparisons.wrong_comparisons(reading)

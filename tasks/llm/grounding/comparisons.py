@@ -53,14 +53,14 @@ def _wrong_orders(reading: PointReading) -> Iterator[str]:
         if is_of_two and not rights and len(lefts) == 1:
             rights = [each for each in cited if each not in lefts]
         elif is_of_two and not rights and not reading.evidence.orders and found[0].startswith("보다"):
-            yield "compare: the reading compares two figures; give their order in `compare`"
+            yield "compare: the reading compares two figures; claim `above` or `below` of one"
         lefts = lefts or cited
         pairs = [(a, b) for a in lefts for b in rights if a not in rights and a.measure is b.measure]
         # A fact such as an excess return is a comparison in itself.
         if not pairs or any(re.search("대비|초과", each.label) and len(cited) > 2 for each in lefts):
             continue
         more = bool(found["more"])
-        typed = {(a, b) if more else (b, a) for a, b, _ in reading.evidence.orders}
+        typed = {(a, b) if more else (b, a) for a, b in reading.evidence.orders}
         turned = all((b, a) in typed and a.value * b.value > 0 < a.value for a, b in pairs)
         if turned or not any(_holds(a, b, more, found[0][-2:]) for a, b in pairs):
             a, b = pairs[0]

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from schemas.facts import Fact, Measure
-from tasks.llm.grounding.evidence import sign
+from tasks.llm.grounding.evidence import is_ratio
 from tasks.llm.grounding.reading import NO_SUBJECT, PointReading, has_word, spelt_alike
+from tasks.llm.grounding.series import sign
 
 _CHANGES = (Measure.CHANGE_PCT, Measure.CHANGE_POINTS_PCT, Measure.CHANGE_BP)
 _NETS = (Measure.NET_KRW, Measure.NET_SHARES, Measure.NET_CONTRACTS)
@@ -20,8 +21,8 @@ def _is_flow(fact: Fact) -> bool:
 
 
 def _is_change(fact: Fact) -> bool:
-    is_ratio = fact.measure is Measure.TIMES and bool(re.search("대비|가속", fact.label))
-    return (fact.measure in _CHANGES or is_ratio) and not re.search("순매수|이격|고점|저점|이익률|컨센서스", fact.label)
+    is_another = re.search("순매수|이격|고점|저점|이익률|컨센서스", fact.label)
+    return (fact.measure in _CHANGES or is_ratio(fact)) and not is_another
 
 
 # The facts that have a direction of each kind, and the words for up and for down.
@@ -34,8 +35,7 @@ _KINDS: tuple[tuple[Callable[[Fact], bool], str, str], ...] = (
     (
         _is_change,
         r"상승(?! ?[추종])|[급폭]등|올[랐라]|오[르른름]|뛰[었어]|강세|증가|급증|(?<!역)성장[했하해]|"
-        r"늘[었어고며]|"
-        r"플러스|몰[리려렸]|반등했|평소보다 많|수익률[이은도] (?:양호|높|좋)",
+        r"늘[었어고며]|플러스|몰[리려렸]|반등했|평소보다 많|수익률[이은도] (?:양호|높|좋)",
         r"하락(?! ?[추종])|[급폭]락|내[렸려린림리]|떨어[졌져진]|밀[렸려린]|약세|감소|급감|역성장|줄[었어고며]|마이너스|"
         r"평소보다 적|수익률[이은도] (?:부진|나[쁘빠])",
     ),
@@ -86,7 +86,10 @@ def wrong_directions(reading: PointReading) -> Iterator[str]:
             if is_of_kind is _is_change and as_its_own and of_others == cited != []:
                 yield f"subject: {of_others[0].label} is not the stock's own; say whose it is, or cite the stock's"
             if is_of_kind is _is_profit or (not named and not re.search(r"[은는이가도의] |\w$", lead.rstrip("순"))):
-                groups = [[fact for fact in cited if is_of_kind(fact)]] if found[0][-1] in "랐렸졌샀았자" else []
+                # With no subject named, it speaks of what the point has cited.
+                is_a_report = found[0][-1] in "랐렸졌샀았자" or (is_of_kind is _is_flow and "개인" not in reading.text)
+                is_one_sided = is_of_kind is not _is_flow or not re.search(down if found["up"] else up, reading.text)
+                groups = [[fact for fact in cited if is_of_kind(fact)]] if is_a_report and is_one_sided else []
             for group in groups:
                 fitting = reading.best_named(clause, group)
                 if not _ANOTHER_TIME.search(clause):

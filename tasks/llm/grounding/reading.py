@@ -33,11 +33,15 @@ _TOLD = re.compile(
 )
 _DOUBTED = re.compile(
     r"없|않|못|아[니닌닐님]|미확인|미정|부재|부족|실종|여부|필요|경우|(?<![반측국전표])면[ ,]|[는될할인을]지|"
-    r"[될할올질릴낼날칠꿀] |을 [수것때듯만]|까지|[해돼어와져봐여]야|기다|불확실|불분명|무관|모[른르]|보다|"
+    r"[될할올질릴낼날칠꿀] |을 [수것때듯만]|까지|[해돼어와져봐여줘]야|기다|불확실|불분명|무관|모[른르]|보다|"
     r"어[렵려]|가능|우려|위험|리스크|변수|"
     r"관건|기대|전망|예상|예측|제안|여[지력]|압력|쉽|쉬[운워]|(?<![가-힣])(?:시|전|뒤|후|이후)(?:에|에는|에도)?[ ,]|→|"
     r"[라다]기|더라도|이르다|대신|의심|취약|멀[다어]|달리|벗어|해소|약[하해화한]|둔화|[멈꺾끊]|되돌|만회|베팅|시그널|"
     r"[을를] 지나|끝[나났]|[가이] \S+로 (?:바뀌|돌아|전환)|에서 \S+로 |[이였했]던|사라[져졌]|잃|조짐|반증"
+)
+# A word that is the subject of a verb with an object is taken for granted, whatever is foreseen or denied of that verb.
+_GRANTED = re.compile(
+    r"\S*[이가] (?:\S+ ){0,2}\S+[을를] (?![^.]*(?:(?<![반측국전표])면[ ,]|경우|[해돼어와져봐여줘]야|[는할을]지))"
 )
 NO_SUBJECT = re.compile(
     r"\d+일|당일|같은|순매수\S*|등락률?|수익률|대비|전년|동기|평균|변화|누적|분기의?|직전|합산|증감률|가속|중|주간|[\d.]+"
@@ -65,7 +69,9 @@ class PointReading:
         for found in re.finditer(pattern, self.text):
             doubt, told = (each.search(self.text, found.end() - 1) for each in (_DOUBTED, _TOLD))
             is_supposed = re.search(r"(?:[으되하이리지가오나서]면|경우),? [^.]*$", self.text[: found.start()])
-            if not is_supposed and (not doubt or (told and told.start() < doubt.start())):
+            granted = _GRANTED.match(self.text, found.end())
+            is_granted = granted and doubt and granted.end() <= doubt.start()
+            if not is_supposed and (not doubt or is_granted or (told and told.start() < doubt.start())):
                 yield found
 
     def lead(self, at: int) -> str:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import product
 
-from schemas.facts import UNKNOWN, Fact, Item
+from schemas.facts import UNKNOWN, Item
 from tasks.llm.grounding.reading import PointReading, spelt_alike
-from tasks.llm.outside_text import readable
+from tasks.llm.grounding.series import streak
+from tasks.llm.outside_text import letters, readable
 
 _PATTERNS = ("매집", "추격", "차익실현", "혼조", "폭탄")
 _GROWTH, _AXIS = "(?:추세|(?<!역)성장|증가)[세율]?[이가은는도]? ", r"{axis}(?: 여건| 환경| 축)?[은는이가도] (?:\S+ )?"
@@ -56,7 +57,8 @@ _EVENTS = (
 )  # fmt: skip
 _REPORTED = (
     r"(?! ?(?:역량|능력|경쟁력|기반|기회|잔고))"
-    r"(?=[^.,]{0,12}?(?:[했됐냈졌돈았돼]|소식|공시|발표|덕|힘입|때문|여파|영향으로|호재|배경|원인|이끌|촉발))"
+    r"(?=[^.,]{0,12}?(?:[했됐냈졌돈았돼]|소식|공시|발표|덕|힘입|때문|여파|영향으로|호재|배경|원인|이끌|촉발)|"
+    r"(?: \S+)?[이가] (?:\S+ ){0,2}\S+[을를] )"
 )
 _HEDGED = r"[^.]*(?:보인다|듯|추정|같다|수 있)"
 _CAUSE = rf"((?:\w+ )?[가-힣A-Za-z]{{2,}}?)(?:[이가의에]|으?로)? (?:때문|덕[에분]|여파|힘입|소식|탓)(?!{_HEDGED})"
@@ -96,31 +98,36 @@ def wrong_states(reading: PointReading) -> Iterator[str]:
             yield f"state: {label} is 예; do not deny it"
 
 
-def _unbroken(fact: Fact, reading: PointReading) -> int:
-    """How many periods the cited figures of its series span, if all between go one way. Otherwise one."""
-    series = [each for each in reading.sheet.facts.values() if (each.subject, each.label) == (fact.subject, fact.label)]
-    days = [each.as_of for each in series if each in reading.evidence.facts]
-    run = [each.value for each in sorted(series, key=lambda each: each.as_of) if min(days) <= each.as_of <= max(days)]
-    steps = run if fact.text[0] in "+-" else [later - earlier for earlier, later in pairwise(run)]
-    return len(steps) if steps and (min(steps) > 0 or max(steps) < 0) else 1
-
-
 def unheld_records(reading: PointReading) -> Iterator[str]:
     facts, evidence = reading.evidence.facts, reading.evidence
     states = (f"{each.label} {each.value}" for each in evidence.states if each.value not in (*_ABSENT, UNKNOWN))
     held = " ".join([*(each.label for each in facts if each.value), *states, *(each.text for each in evidence.items)])
-    # A streak is also shown by a count of days that fills its window, or by one figure for each period.
+    # The sheet's few periods show no record of a year or of all time.
+    held += "" if re.search("사상|역대|이래|52주|연중|신[고저]가", reading.text) else " ".join(evidence.findings)
+    # An unclaimed streak is shown by a count of days that fills its window, or by citing its figures.
     runs = {abs(each.value) for each in facts if "연속" in each.label or f"{each.value:.0f}일 중" in each.label}
-    periods = [each for each in facts if re.search("분기|전년|\\d\\d[.-]\\d", each.label)]
-    runs |= {len(periods)} if len(periods) > 1 else set()
-    runs |= {_unbroken(each, reading) for each in facts} - {1}
+    for fact, way, by_steps in product(facts, (1, -1), (True, False)):
+        run = streak(fact, reading.sheet, way, by_steps=by_steps) if by_steps or fact.text[0] in "+-" else []
+        runs |= {len(run)} if len({*run} & {*facts}) > 1 else set()
+    runs |= {*evidence.runs}
     for words, holding in _RECORDS.items():
         for found in reading.asserted(f"(?:{words}){_SHORT_OF}"):
             if not re.search(holding, held) and not ("연속" in holding and any(runs)):
-                yield f"record: no cited fact or text says {found[0]}; cite one that does, or drop the claim"
+                yield f"record: nothing cited shows {found[0]}; claim a `streak`, `highest` or `lowest`, or drop it"
     for found in _COUNTED.finditer(reading.text):
         if runs and (_COUNTS.get(found[1]) or int(found[1])) > max(runs) and found[0] not in held:
             yield f"record: the cited facts hold no {found[0]}; drop the count"
+
+
+def unfound_mentions(reading: PointReading, mentions: Sequence[str]) -> Iterator[str]:
+    """Each word is looked up by its stem. Korean words cannot be looked up in an English headline."""
+    given = letters(
+        spelt_alike(f"{reading.labels} {reading.texts} {' '.join(each.kind for each in reading.sheet.items.values())}")
+    )
+    for mention in mentions if not reading.texts or re.search("[가-힣]", reading.texts) else ():
+        words = (letters(word) for word in spelt_alike(mention).split() if not _OF_THE_MARKET.search(word))
+        if any(word[: max(2, len(word) - 2)] not in given for word in words):
+            yield f"mention: the sheet does not tell of {mention[:40]}; use its own word, or drop the claim"
 
 
 def unquoted_events(reading: PointReading, quoted_so_far: Sequence[Item]) -> Iterator[str]:
