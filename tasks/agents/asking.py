@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Literal
 
 from attrs import frozen
 
@@ -15,7 +16,11 @@ from tasks.agents import AGENTS
 from tasks.agents.details import DETAILS, add_last_view
 from tasks.features.market import Market, Stock
 from tasks.llm.analyst import Analyst
+from tasks.llm.checking import answer_and_check
 from tasks.llm.job import numbered_failures, rule_outcome
+
+Attention = Literal["rule", "model", "checked"]
+"""Who reads a stock: the rule analyst, a model, or a model and then the checking call."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,26 +59,28 @@ def ask_agent(
     as_of: datetime,
     views: StockViews,
     *,
-    for_the_model: Callable[[Stock], bool] = lambda _: True,
+    attention: Callable[[Stock], Attention] = lambda _: "checked",
     kept: Mapping[str, AgentAnswer] | None = None,
     fresh: bool = False,
     on_done: Callable[[], None] = lambda: None,
 ) -> DomainAnswers:
-    """The stocks that `kept` has no answer for are asked at once, and past the cache if `fresh`.
-
-    Those that are not `for_the_model` get the rule analyst.
-    """
+    """The stocks that `kept` has no answer for are asked at once, and past the cache if `fresh`."""
     found, raised = dict(kept or {}), dict[str, Exception]()
 
     def ask(asked: Sequence[Stock]) -> None:
         briefs = [(stock, brief) for stock in asked if (brief := AGENTS[domain](stock, market))]
-        jobs = {stock.code: brief.job for stock, brief in briefs if analyst.has_model and for_the_model(stock)}
+        jobs = {
+            stock.code: replace(brief.job, is_checked=reader == "checked")
+            for stock, brief in briefs
+            if analyst.has_model and (reader := attention(stock)) != "rule"
+        }
         for stock in (each for each in asked if each.code in jobs):
             DETAILS[domain](jobs[stock.code].sheet, stock, market)
             add_last_view(jobs[stock.code].sheet, domain, stock.code, view_before(views, stock.code, market.day))
         for _ in range(len(asked) - len(jobs)):
             on_done()
-        outcomes = dict(zip(jobs, analyst.answer_all(list(jobs.values()), fresh=fresh, on_done=on_done), strict=True))
+        answered = answer_and_check(analyst, list(jobs.values()), fresh=fresh, on_done=on_done, keep_judgement=True)
+        outcomes = dict(zip(jobs, answered, strict=True))
         for stock, brief in briefs:
             outcome = outcomes.get(stock.code) or rule_outcome(brief.job)
             baseline = brief.job.by_rule() if outcome.author == "model" else outcome.answer

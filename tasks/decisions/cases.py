@@ -67,7 +67,7 @@ class CaseFile:
         if self.last:
             self._add_last(sheet, self.last)
         answer = StockCase if self.last else FirstCase
-        return Job(step, "case", sheet, answer, lambda: _UNWRITTEN, code=stock.code)
+        return Job(step, "case", sheet, answer, lambda: _UNWRITTEN, code=stock.code, is_checked=True)
 
     def _add_today(self, sheet: FactSheet) -> None:
         decision, day = self.decision, self.market.day

@@ -1,6 +1,6 @@
 """The checking call: a second reading of a model's points against the facts. What it does not support is dropped."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, Literal
@@ -36,17 +36,9 @@ def checking_job(facts: FactSheet, points: Sequence[ShownPoint], step: str = "ch
     return Job(step, "check", sheet, answer, lambda: unchecked, code=code)
 
 
-def _supported(points: Sequence[ShownPoint], checked: Outcome[Answer]) -> list[bool] | None:
+def is_supported(point: ShownPoint, ruling: str) -> bool:
     """A reading that gives a model orders is cut from the prompt, so nobody has checked it."""
-    if checked.author != "model":
-        return None
-    rulings = zip(points, vars(checked.answer).values(), strict=True)
-    return [ruling == _SUPPORTED and readable(each.reading).split() == each.reading.split() for each, ruling in rulings]
-
-
-def check_points(analyst: Analyst, facts: FactSheet, points: Sequence[ShownPoint]) -> list[bool] | None:
-    """Whether the facts support each point. None if the model gave no answer."""
-    return _supported(points, analyst.answer_all([checking_job(facts, points)])[0]) if points else []
+    return ruling == _SUPPORTED and readable(point.reading).split() == point.reading.split()
 
 
 def _points(outcome: Outcome[A]) -> list[tuple[str, ShownPoint]]:
@@ -56,7 +48,7 @@ def _points(outcome: Outcome[A]) -> list[tuple[str, ShownPoint]]:
     return [(name, point) for name, text in texts for point in points_of(text)]
 
 
-def _checked(job: Job[A], outcome: Outcome[A], check: Outcome[Answer]) -> Outcome[A]:
+def _checked(job: Job[A], outcome: Outcome[A], check: Outcome[Answer], keep_judgement: bool) -> Outcome[A]:
     found = _points(outcome)
     failed = [
         each.model_copy(update={"failures": tuple(f"checking call: {failure}" for failure in each.failures)})
@@ -64,22 +56,33 @@ def _checked(job: Job[A], outcome: Outcome[A], check: Outcome[Answer]) -> Outcom
         if each.failures
     ]
     by_rule = rule_outcome(job, "fallback", [*outcome.attempts, *failed])
-    if (supported := _supported([point for _, point in found], check)) is None:
+    if check.author != "model" and not keep_judgement:
         return by_rule
-    kept = [each for each, is_supported in zip(found, supported, strict=True) if is_supported]
+    rulings = zip(found, vars(check.answer).values(), strict=True)
+    kept = [(name, point) for (name, point), ruling in rulings if is_supported(point, ruling)]
     texts = {name: joined(point for field, point in kept if field == name) for name, _ in found}
     update = {name: text or getattr(by_rule.answer, name) for name, text in texts.items()}
-    return replace(outcome, answer=outcome.answer.model_copy(update=update))
+    return Outcome(outcome.answer.model_copy(update=update), "model", by_rule.attempts)
 
 
-def answer_and_check(analyst: Analyst, jobs: Sequence[Job[A]], *, fresh: bool = False) -> list[Outcome[A]]:
-    """A field that loses all its points gets the rule analyst's text. So does a whole answer whose check fails."""
-    outcomes = analyst.answer_all(jobs, fresh=fresh)
+def answer_and_check(
+    analyst: Analyst,
+    jobs: Sequence[Job[A]],
+    *,
+    fresh: bool = False,
+    on_done: Callable[[], None] = lambda: None,
+    keep_judgement: bool = False,
+) -> list[Outcome[A]]:
+    """Checks those that ask for it. A field that loses all its points gets the rule analyst's text.
+
+    So does every field if the check fails. The answer is then a fallback, unless `keep_judgement` spares its scores.
+    """
+    outcomes = analyst.answer_all(jobs, fresh=fresh, on_done=on_done)
     checks = {
         at: checking_job(job.sheet, points, job.id, job.code)
         for at, job in enumerate(jobs)
-        if (points := [point for _, point in _points(outcomes[at])])
+        if job.is_checked and (points := [point for _, point in _points(outcomes[at])])
     }
     for at, check in zip(checks, analyst.answer_all(list(checks.values()), fresh=fresh), strict=True):
-        outcomes[at] = _checked(jobs[at], outcomes[at], check)
+        outcomes[at] = _checked(jobs[at], outcomes[at], check, keep_judgement)
     return outcomes

@@ -59,6 +59,8 @@ class Job(Generic[A_co]):
     """The criteria that an answer fails, each as `name: what is wrong`. It sees printed figures."""
     code: str = ""
     """The stock, for a domain agent."""
+    is_checked: bool = False
+    """A second call holds a model's points against the facts. Those that it does not support are dropped."""
 
 
 @dataclass(frozen=True)

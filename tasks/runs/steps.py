@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from schemas.agents import Domain
 from tasks.agents import AGENTS
-from tasks.agents.asking import DomainAnswers, ask_agent
-from tasks.decisions.attention import deserves_a_call
+from tasks.agents.asking import Attention, DomainAnswers, ask_agent
+from tasks.decisions.attention import attention_for
 from tasks.decisions.context import SlotContext
 from tasks.decisions.deciding import decide
 from tasks.features.market import Stock
@@ -25,8 +25,9 @@ def run_agent(
     kept: KeptAnswers,
     on_done: Callable[[], None] = lambda: None,
 ) -> DomainAnswers:
-    def for_the_model(stock: Stock) -> bool:
-        return (domain, stock.code) in kept.asked_for or deserves_a_call(context, domain, stock)
+    def attention(stock: Stock) -> Attention:
+        due = attention_for(context, domain, stock)
+        return "model" if due == "rule" and (domain, stock.code) in kept.asked_for else due
 
     return ask_agent(
         domain,
@@ -35,7 +36,7 @@ def run_agent(
         analyst,
         context.inputs.cutoff,
         context.inputs.past.carry.views,
-        for_the_model=for_the_model,
+        attention=attention,
         kept=kept.agents.get(domain),
         fresh=domain in kept.fresh,
         on_done=on_done,

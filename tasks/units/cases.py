@@ -31,7 +31,6 @@ def _unit(unit_id: str) -> Unit[list[CaseFile], Decisions]:
         criteria=(),
         has_nothing_to_say=lambda files: not files,
         needs_model=True,
-        is_checked=True,
     )
 
 

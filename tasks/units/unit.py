@@ -30,12 +30,12 @@ class UnitAsker:
     kept: Mapping[str, UnitAnswer]
     fresh: bool
 
-    def answers(self, jobs: Jobs, *, checked: bool) -> dict[str, UnitAnswer]:
+    def answers(self, jobs: Jobs) -> dict[str, UnitAnswer]:
         """The jobs that `kept` has no answer for are asked at once, and past the cache if `fresh`."""
         asked = {key: job for key, job in jobs.items() if key not in self.kept}
-        answer = answer_and_check if checked else Analyst.answer_all
+        outcomes = answer_and_check(self.analyst, list(asked.values()), fresh=self.fresh)
         said = dict(self.kept)
-        for key, outcome in zip(asked, answer(self.analyst, list(asked.values()), fresh=self.fresh), strict=True):
+        for key, outcome in zip(asked, outcomes, strict=True):
             failures = numbered_failures(outcome.attempts, f"{key}, " if len(jobs) > 1 else "")
             attempts = max(len(outcome.attempts), 1)
             said[key] = UnitAnswer(outcome.answer.model_dump(), outcome.author, attempts, failures)
@@ -73,8 +73,6 @@ class Unit(Generic[F, *Ts]):
     """Small questions, asked at once and retried alone. The template gets each answer as `says[key]`."""
     has_nothing_to_say: Callable[[F], bool] = lambda _: False
     predictions: Callable[[F, Answers], list[Prediction]] = lambda *_: []
-    is_checked: bool = False
-    """A second call holds a model's points against the facts. Those that it does not support are dropped."""
     needs_model: bool = False
     """With no model it is skipped, and left out of the report."""
 
@@ -106,7 +104,7 @@ class Unit(Generic[F, *Ts]):
             return UnitResult(self.id, self.title, "PARTIAL", stub, raised=error)
 
     def _from_facts(self, facts: F, ask: UnitAsker) -> UnitResult:
-        said = ask.answers(self.jobs(facts), checked=self.is_checked)
+        said = ask.answers(self.jobs(facts))
         says = {key: each.answer for key, each in said.items()}
         predictions = tuple(self.predictions(facts, says))
         body = render("units", self.template, it=facts, says=says, predictions=predictions)

@@ -166,7 +166,7 @@ def _narrative_job(day: NarrativeFacts) -> Job[Narrative]:
             carry_over=f"근거가 아직 유효한지 다시 볼 시그널은 {', '.join(misses)}." if misses else None,
         )
 
-    return Job("1", "units/narrative", sheet, Narrative, by_rule)
+    return Job("1", "units/narrative", sheet, Narrative, by_rule, is_checked=True)
 
 
 def _lesson_job(missed: Missed, day: date) -> Job[Lesson]:
@@ -179,7 +179,7 @@ def _lesson_job(missed: Missed, day: date) -> Job[Lesson]:
     known = theme.previous_grade in ("LEADING", "STRONG")
     lesson = f"전일 이미 {theme.previous_grade} 등급이었다." if known else "전일 등급으로는 알 수 없었다."
     answer = Lesson(cause="테마 평균 {r1}, 지수 대비 {excess}, 거래대금은 평소의 {value}.", lesson=lesson)
-    return Job("1", "units/lesson", sheet, Lesson, lambda: answer)
+    return Job("1", "units/lesson", sheet, Lesson, lambda: answer, is_checked=True)
 
 
 def day_jobs(day: NarrativeFacts) -> dict[str, Job[Answer]]:
@@ -218,7 +218,6 @@ NARRATIVE = Unit(
     needs=NOTHING,
     facts=day_facts,
     jobs=day_jobs,
-    is_checked=True,
     template="post_market/narrative",
     criteria=(
         opens_with_the_kospi,

@@ -8,7 +8,7 @@ from schemas.agents import Stance
 from schemas.facts import FactSheet, Item
 from schemas.tables.korea import company_code
 from tasks.agents.material import item_of
-from tasks.decisions.pool import LEADER
+from tasks.decisions.pool import HOLDING, LEADER
 from tasks.decisions.stock_decision import StockDecision
 from tasks.features.business import Quotation, present_business
 from tasks.features.market import Market
@@ -79,7 +79,10 @@ def moat_jobs(unit: str, facts: Profiling) -> dict[str, Job[Moat]]:
                 sheet.items[name] = Item("사업", quoted.text, quoted.table, None, decision.code)
         if sheet.items:
             sheet.about(decision.code, "themes", stock.day).state("테마", decision.theme or "없음")
-            jobs[decision.code] = Job(unit, "units/moat", sheet, Moat, lambda: _UNREAD, code=decision.code)
+            is_acted_on = decision.call == "GO" or HOLDING in decision.roles
+            jobs[decision.code] = Job(
+                unit, "units/moat", sheet, Moat, lambda: _UNREAD, code=decision.code, is_checked=is_acted_on
+            )
     return jobs
 
 
