@@ -118,14 +118,15 @@ class _Backfill:
 
     def _take(self, turn: SlotDay, features: MarketFeatures) -> None:
         home = self.setup.home
-        with Analyst(self.llm, self.keys, home.cache, self.dialect) as analyst:
+        with Analyst(self.replayer.model_of(turn, self.llm), self.keys, home.cache, self.dialect) as analyst:
             try:
                 report = self.replayer.run(self.history, features, turn, analyst, clock.now())
             except MissingBarsError as error:
                 self.failed[f"{turn.day} {turn.slot}"] = str(error)
-                record_failure(home, turn.day, turn.slot, str(error), clock.now())
+                record_failure(home, turn.day, turn.slot, error, clock.now())
                 return
-        self.dialect = analyst.dialect
+        if analyst.has_model:
+            self.dialect = analyst.dialect
         self.counts.update(done=1, calls=sum(each.called for each in analyst.attempts))
         self.counts.update(tokens=sum(each.input_tokens + each.output_tokens for each in analyst.attempts))
         self.verdicts.update({str(call): count for call, count in report.header.counts.items()})
@@ -153,7 +154,20 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
     settings, calendar = setup.settings, setup.calendar
     turns = turns_between(calendar, request.first, request.last, request.slots, clock.now())
     with one_run_at_a_time(home):
-        replayer = Replayer(setup, Ledger(home, request.first), request.hindsight, request.force, request.use_model)
+        replayer = Replayer(
+            setup,
+            Ledger(home, request.first),
+            request.hindsight,
+            request.force,
+            request.use_model,
+            replace_live=request.replace_live,
+            only_stale=request.only_stale,
+        )
+        llm = settings.llm if request.use_model else LlmSettings()
+        if request.only_stale:
+            turns = replayer.stale_among(turns)
+            for turn in turns:  # A refusal comes before anything is spent.
+                replayer.model_of(turn, llm)
         # Running a slot can make every later one stale, so only those before the first to run are surely done.
         due = next((turns[at:] for at, turn in enumerate(turns) if not replayer.is_done(turn)), [])
         gaps: list[Gap] = []
@@ -165,9 +179,7 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
             gaps = Ingestion(home, settings, keys, calendar).market(
                 due[-1].slot, first, due[-1].day, setup.user_files.us_to_korea
             )
-        work = _Backfill(
-            setup, replayer, settings.llm if request.use_model else LlmSettings(), keys, setup.history(), gaps
-        )
+        work = _Backfill(setup, replayer, llm, keys, setup.history(), gaps)
         if due:
             if not request.hindsight:
                 require_themes(work.history, due[0].day, calendar.cutoff(due[0].slot, due[0].day))

@@ -11,12 +11,13 @@ from flows import clock
 from flows.display import show, table
 from flows.logs import hide_keys_of
 from flows.progress import PROGRESS
-from schemas.errors import UsageError, cause_of
+from schemas.errors import NotRenewedError, UsageError, cause_of
 from schemas.home import Home
+from schemas.mending import mending_command
 from schemas.requests import SlotRequest
 from schemas.settings import LlmSettings, load_keys
 from schemas.slots import Slot
-from schemas.timing import check_due
+from schemas.timing import check_due, live_stays_text, run_mode_at
 from tasks import notify
 from tasks.llm.analyst import Analyst
 from tasks.quality.results import GateResult, gate_results
@@ -53,21 +54,22 @@ def one_run_at_a_time(home: Home) -> Iterator[None]:
         yield
 
 
-def _begin(request: SlotRequest, setup: Setup, analyst: Analyst) -> SlotRun:
-    ledger = Ledger(setup.home, request.day)
-    if not request.redo:
-        return SlotRun(request, setup, ledger, analyst, None, KeptAnswers())
-    if not (entry := ledger.current(request.day, request.slot)):
-        raise UsageError(f"There is no run to mend. First: sihwang run {request.slot} --date {request.day}")
-    if entry.analyst != "rule" and not analyst.has_model:
-        # The rule analyst would answer for the model that failed, and that could release a GO.
-        raise UsageError(
-            f"That run used the model {entry.analyst}, and none is set here. Set llm.model, or run it whole with the "
-            f"rule analyst: sihwang run {request.slot} --date {request.day}"
-        )
-    before = ledger.revision(entry)
-    redo = rerun.with_failed_fetches(before, request.redo)
-    return SlotRun(request.model_copy(update={"redo": redo}), setup, ledger, analyst, before, rerun.plan(before, redo))
+@contextmanager
+def _begun(request: SlotRequest, setup: Setup) -> Iterator[SlotRun]:
+    home, day, slot, redo = setup.home, request.day, request.slot, request.redo
+    ledger, llm = Ledger(home, day), setup.settings.llm if request.use_model else LlmSettings()
+    entry, before, kept = ledger.current(day, slot), None, KeptAnswers()
+    is_replay = run_mode_at(setup.calendar, slot, day, clock.now()) == "replay"
+    if redo:
+        if not entry:
+            raise UsageError(f"There is no run to mend. First: {mending_command(day, slot, published=False)}")
+        llm, before = rerun.model_for(entry.analyst, llm, redo.model), ledger.revision(entry)
+        redo = rerun.with_failed_fetches(before, redo)
+        request, kept = request.model_copy(update={"redo": redo}), rerun.plan(before, redo)
+    elif is_replay and entry and entry.mode == "live" and not request.replace_live:
+        raise UsageError(live_stays_text(slot, day))
+    with Analyst(llm, load_keys(home), home.cache) as analyst:
+        yield SlotRun(request, setup, ledger, analyst, before, kept)
 
 
 def _gate_results(home: Home, request: SlotRequest, since: datetime) -> str:
@@ -83,17 +85,16 @@ def slot_run(request: SlotRequest, slot: Slot) -> Iterator[SlotRun]:
     setup = Setup.load(home, offline=request.offline)
     hide_keys_of(home)
     check_due(setup.calendar, slot, request.day, clock.now())
-    llm = setup.settings.llm if request.use_model else LlmSettings()
-    with one_run_at_a_time(home), Analyst(llm, load_keys(home), home.cache) as analyst:
-        run, began = _begin(request, setup, analyst), clock.now()
+    with one_run_at_a_time(home), _begun(request, setup) as run:
+        began = clock.now()
         try:
             yield run
         except BaseException as error:
             with suppress(Exception):  # The first error is the one to report, as when the disk is full.
-                record_calls(home, request.day, slot.value, analyst.attempts)
-            if isinstance(error, Exception) and not isinstance(error, UsageError):
+                record_calls(home, request.day, slot.value, run.analyst.attempts)
+            if isinstance(error, Exception) and not isinstance(error, UsageError | NotRenewedError):
                 with suppress(Exception):
-                    record_failure(home, request.day, slot, cause_of(error), clock.now())
+                    record_failure(home, request.day, slot, error, clock.now())
                 notify.alert(setup, request.day, slot, cause_of(error), clock.now())
             raise
         finally:

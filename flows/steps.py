@@ -21,6 +21,7 @@ from schemas.requests import Summary
 from schemas.settings import load_keys
 from schemas.tables.korea import BARS, THEMES
 from schemas.timing import cutoff_at, run_mode_at
+from schemas.wording import Wording
 from tasks import notify
 from tasks.agents import AGENTS
 from tasks.agents.asking import DomainAnswers
@@ -150,6 +151,8 @@ def submit_units(
 def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Sequence[UnitResult]) -> Summary:
     PROGRESS.get().begin("Assembly")
     home, report = run.setup.home, assemble(context, decisions, units, run.analyst)
+    if run.before:
+        rerun.refuse_if_worse(run.before, report, run.analyst.trouble)
     rows = run_rows(report)
     write_files(home, report, rows)
     published_at = clock.now()
@@ -163,4 +166,5 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     rows_lacked = [(gap.table, gap.english) for gap in gaps]
     show(f"{context.slot}-gaps", f"{about}: {len(gaps)} gaps", lambda: table(("input", "gap"), rows_lacked))
     changes = rerun.changes(run.before, report) if run.before else []
-    return summarise(home, report, entry, changes, [*filter(None, [run.analyst.trouble]), *warnings])
+    unsent = [Wording("알림을 보내지 못했습니다. sihwang notify test로 확인하세요.", each) for each in warnings]
+    return summarise(home, report, entry, changes, run.analyst.trouble, rerun.unrenewed(run.kept, report) + unsent)

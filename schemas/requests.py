@@ -17,6 +17,8 @@ class Redo(Frozen):
     failed: bool = False
     refresh: bool = False
     """Take in data that arrived after the run."""
+    model: str | None = None
+    """Another analyst than the run's: a model's name, or "rule"."""
 
 
 class SlotRequest(Frozen):
@@ -28,6 +30,8 @@ class SlotRequest(Frozen):
     use_model: bool = True
     """If one is set."""
     redo: Redo | None = None
+    replace_live: bool = False
+    """A replay may become the current report of a slot that ran live."""
 
 
 class UnitSummary(Frozen):
@@ -52,11 +56,13 @@ class Summary(Frozen):
     """Each as `CODE domain`."""
     changes: list[str]
     """From the revision before, for a re-run."""
+    changes_korean: list[str]
     calls: int
     tokens: int
     cost_usd: float | None
     warnings: list[str]
     """Trouble with the model or with notifications."""
+    warnings_korean: list[str]
 
 
 class BackfillRequest(Frozen):
@@ -67,6 +73,8 @@ class BackfillRequest(Frozen):
     offline: bool = False
     hindsight: bool = False
     force: bool = False
+    replace_live: bool = False
+    only_stale: bool = False
     use_model: bool = False
     dask_address: str | None = None
 

@@ -34,6 +34,12 @@ def closed_day_text(calendar: Calendar, day: date) -> str:
     return f"The market is closed on {day}. The last trading day before it is {calendar.shift(day, -1)}."
 
 
+def live_stays_text(slot: Slot, day: date) -> str:
+    return (
+        f"{day} {slot} was published live. To put a replay in its place: sihwang run {slot} --date {day} --replace-live"
+    )
+
+
 def check_range(calendar: Calendar, first: date, last: date, slots: Collection[Slot], now: datetime) -> None:
     if first > last:
         raise UsageError(f"The range runs backwards. Give the earlier day first: {last} {first}.")

@@ -142,12 +142,15 @@ def run(
     *,
     offline: bool = False,
     hindsight_themes: bool = False,
+    replace_live: bool = False,
     home: AnyPath | None = None,
 ) -> Run:
     """Run one slot, by default for the latest day that is due. A PARTIAL run and a closed day do not raise."""
     import pandas as pd
 
-    options = _options(date=_day(date), offline=offline, hindsight_themes=hindsight_themes, json=True)
+    options = _options(
+        date=_day(date), offline=offline, hindsight_themes=hindsight_themes, replace_live=replace_live, json=True
+    )
     summary: dict[str, Any] = json.loads(_call(home, "run", *options, "--", slot)[0])
     for warning in summary.get("warnings", ()):
         warnings.warn(warning, stacklevel=2)

@@ -28,6 +28,9 @@ DateOption = Annotated[
 ]
 FromOption = Annotated[date | None, typer.Option("--from", parser=parse_date, metavar="D", help="The first day.")]
 ToOption = Annotated[date | None, typer.Option("--to", parser=parse_date, metavar="D", help="The last day.")]
+ReplaceLiveFlag = Annotated[
+    bool, typer.Option("--replace-live", help="Let a replay become the current report of a slot that ran live.")
+]
 HindsightFlag = Annotated[
     bool,
     typer.Option("--hindsight-themes", help="Before the first theme snapshot, use it anyway, and label the result."),

@@ -2,11 +2,12 @@
 
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
+from schemas.errors import cause_of, korean_cause_of
 from schemas.home import Home
 from schemas.inputs import Carry, Past, RunInputs, RunMode
 from schemas.orders import OrderSheet
@@ -194,13 +195,17 @@ class Ledger:
         self._last_carry = entry, record.carry
         return entry
 
-    def flush(self) -> None:
-        """Rows are offered once: an error can come after the commit, and a second try would double them."""
+    def flush(self, also: Callable[[database.Database], None] = lambda _: None) -> None:
+        """Rows are offered once: an error can come after the commit, and a second try would double them.
+
+        What `also` writes is stored with them, or not at all.
+        """
         held, self._pending = self._pending, []
         if held:
             with database.opened(self._home) as db:
                 for table in dict.fromkeys(table for tables in held for table in tables):
                     db.insert(table, [row for tables in held for row in tables.get(table, ())])
+                also(db)
 
 
 def call_rows(attempts: Sequence[Attempt]) -> list[dict[str, object]]:
@@ -218,6 +223,7 @@ def record_calls(home: Home, day: date, slot: str, attempts: Sequence[Attempt]) 
             db.insert("llm_calls", [call | {"date": day, "slot": slot} for call in calls])
 
 
-def record_failure(home: Home, day: date, slot: Slot, error: str, failed_at: datetime) -> None:
+def record_failure(home: Home, day: date, slot: Slot, error: Exception, failed_at: datetime) -> None:
+    cause = {"error": cause_of(error), "error_korean": korean_cause_of(error)}
     with database.opened(home) as db:
-        db.insert("failures", [{"date": day, "slot": slot.value, "failed_at": failed_at, "error": error}])
+        db.insert("failures", [{"date": day, "slot": slot.value, "failed_at": failed_at, **cause}])

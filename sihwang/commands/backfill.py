@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,8 +11,19 @@ import typer
 from flows.clock import now
 from schemas.errors import UsageError
 from schemas.home import Home
+from schemas.mending import mending_command
 from schemas.slots import Slot
-from sihwang.terminal import PARTIAL_EXIT, HindsightFlag, JsonFlag, OfflineFlag, parse_date, print_json, say, warn
+from sihwang.terminal import (
+    PARTIAL_EXIT,
+    HindsightFlag,
+    JsonFlag,
+    OfflineFlag,
+    ReplaceLiveFlag,
+    parse_date,
+    print_json,
+    say,
+    warn,
+)
 
 if TYPE_CHECKING:
     from schemas.requests import BackfillSummary
@@ -21,12 +33,19 @@ app = typer.Typer()
 FAILURES_SHOWN = 20
 
 
-def _confirm_cost(llm: "LlmSettings", days: int, slots: tuple[Slot, ...], *, ask: bool) -> None:
+def _stale_by_a_model(home: Home, days: list[date], slots: tuple[Slot, ...]) -> list[list[Slot]]:
+    from warehouse.queries.status import runs
+
+    stale = {(run["date"], run["slot"]) for run in runs(home) if run["stale"] and run["analyst"] != "rule"}
+    return [[slot for slot in slots if (day, slot) in stale] for day in days]
+
+
+def _confirm_cost(llm: "LlmSettings", slots_by_day: Sequence[Sequence[Slot]], *, ask: bool) -> None:
     from tasks.runs.estimate import estimate
 
     if not llm.model:
         raise UsageError("--llm needs a model. Set llm.model in sihwang.toml, or SIHWANG_LLM__MODEL.")
-    expected = estimate(llm, days, slots)
+    expected = estimate(llm, slots_by_day)
     cost = (
         "set the llm.usd_per_million prices to see the cost" if expected.usd is None else f"about ${expected.usd:,.2f}"
     )
@@ -48,7 +67,7 @@ def _print_summary(summary: "BackfillSummary", home: Home, seconds: float) -> No
         say(f"Gap: {gap}")
     for turn in summary.partial:
         day, slot = turn.split()
-        say(f"PARTIAL {turn}. To mend: sihwang rerun {slot} --date {day} --failed")
+        say(f"PARTIAL {turn}. To mend: {mending_command(day, slot)}")
     for turn, cause in list(summary.failed.items())[:FAILURES_SHOWN]:
         say(f"FAILED {turn}: {cause}")
     if len(summary.failed) > FAILURES_SHOWN:
@@ -62,7 +81,9 @@ def backfill(
     slot: Annotated[
         list[Slot] | None, typer.Option(help="Only this slot; may be repeated. By default all three.")
     ] = None,
-    force: Annotated[bool, typer.Option("--force", help="Run slots that are already done.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Run replays that are already done.")] = False,
+    stale: Annotated[bool, typer.Option("--stale", help="Run only stale replays, each with its own analyst.")] = False,
+    replace_live: ReplaceLiveFlag = False,
     llm: Annotated[bool, typer.Option("--llm", help="Use the model, not the rule analyst.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask before spending on the model.")] = False,
     dask: Annotated[
@@ -86,8 +107,11 @@ def backfill(
     check_range(calendar, first, last, slots, now())
     if not (days := calendar.days(first, last)):
         warn(f"The market is closed on every day from {first} to {last}.")
+    if stale and (force or replace_live):
+        raise UsageError("--stale runs only what is stale, so it cannot go with --force or --replace-live.")
     if llm:
-        _confirm_cost(settings.llm, len(days), slots, ask=not yes and sys.stdin.isatty())
+        slots_by_day = _stale_by_a_model(home, days, slots) if stale else [list(slots)] * len(days)
+        _confirm_cost(settings.llm, slots_by_day, ask=not yes and sys.stdin.isatty())
     request = BackfillRequest(
         home=home.root,
         first=first,
@@ -96,6 +120,8 @@ def backfill(
         offline=offline,
         hindsight=hindsight,
         force=force,
+        replace_live=replace_live,
+        only_stale=stale,
         use_model=llm,
         dask_address=dask,
     )
@@ -107,5 +133,7 @@ def backfill(
         print_json(summary.model_dump())
     else:
         _print_summary(summary, home, time.monotonic() - started)
+        if force and summary.skipped:
+            say("Those already done ran live. To put replays in their place, add --replace-live.")
     if summary.failed or summary.partial:
         raise typer.Exit(1 if summary.failed else PARTIAL_EXIT)

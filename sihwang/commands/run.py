@@ -7,9 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from flows.clock import now
+from schemas.errors import cause_of, korean_cause_of
 from schemas.home import Home
+from schemas.mending import mending_command
 from schemas.slots import Slot
-from sihwang.terminal import PARTIAL_EXIT, DateOption, HindsightFlag, JsonFlag, OfflineFlag, print_json, say
+from sihwang.terminal import (
+    PARTIAL_EXIT,
+    DateOption,
+    HindsightFlag,
+    JsonFlag,
+    OfflineFlag,
+    ReplaceLiveFlag,
+    print_json,
+    say,
+)
 
 if TYPE_CHECKING:
     from schemas.requests import Redo, Summary
@@ -46,7 +57,7 @@ def _print_summary(summary: "Summary", seconds: float) -> None:
             say(f"Failed agent answers: {len(summary.failed_agents)}. Partial units: {units}.")
         if summary.lost:
             say("To see which sources fail: sihwang doctor")
-        say(f"To mend: sihwang rerun {summary.slot} --date {summary.date} --failed")
+        say(f"To mend: {mending_command(summary.date, summary.slot)}")
 
 
 def _stored_run(home: Home, slot: Slot, day: date) -> dict[str, Any] | None:
@@ -58,34 +69,40 @@ def _stored_run(home: Home, slot: Slot, day: date) -> dict[str, Any] | None:
 def _print_untouched(home: Home, run: dict[str, Any], why: str, as_json: bool) -> None:
     report = home.report(run["date"], Slot(run["slot"]))
     if as_json:
+        stored = ("date", "slot", "status", "revision", "live", "actions")
         units = [{name: unit[name] for name in ("id", "status", "attempts")} for unit in run["units"]]
-        print_json({name: run[name] for name in ("date", "slot", "status")} | {"report": report, "units": units})
+        print_json({name: run[name] for name in stored} | {"report": report, "units": units, "note": why})
     else:
         say(f"{why}\nReport: {report}")
 
 
 def _run(
-    slot: Slot, day: date | None, *, offline: bool, as_json: bool, hindsight: bool = False, redo: "Redo | None" = None
+    slot: Slot,
+    day: date | None,
+    *,
+    offline: bool,
+    as_json: bool,
+    hindsight: bool = False,
+    replace_live: bool = False,
+    redo: "Redo | None" = None,
 ) -> None:
     started = time.monotonic()
     from schemas.requests import SlotRequest
     from schemas.settings import load_settings
-    from schemas.timing import check_due, closed_day_text, run_mode_at
+    from schemas.timing import check_due, closed_day_text, live_stays_text, run_mode_at
     from sihwang.progress_bars import progress_bars
     from sihwang.running import run_request
 
     home = Home.locate()
     settings = load_settings(home)
     calendar = settings.calendar.build()
-    if not day:
-        day = calendar.latest_due(slot, now())
-        # A timer that fires on a closed day must not put a replay over the last live report.
-        is_late = not redo and run_mode_at(calendar, slot, day, now()) == "replay"
-        if is_late and (stored := _stored_run(home, slot, day)) and stored["live"]:
-            why = f"Nothing new is due: {day} {slot} was published live. To replay it, add --date {day}."
-            _print_untouched(home, stored, why, as_json)
-            return
-    only_failed = redo and redo.failed and not redo.refresh
+    nothing_new = "" if day else "Nothing new is due: "
+    day = day or calendar.latest_due(slot, now())
+    is_replay = not redo and run_mode_at(calendar, slot, day, now()) == "replay"
+    if is_replay and not replace_live and (stored := _stored_run(home, slot, day)) and stored["book"] == "live":
+        _print_untouched(home, stored, nothing_new + live_stays_text(slot, day), as_json)
+        return
+    only_failed = redo and redo.failed and not (redo.refresh or redo.model)
     if only_failed and (stored := _stored_run(home, slot, day)) and stored["status"] == "OK" and not stored["error"]:
         _print_untouched(home, stored, f"Nothing failed in {day} {slot}, so nothing was run.", as_json)
         return
@@ -98,7 +115,15 @@ def _run(
     check_due(calendar, slot, day, now())
     with progress_bars():
         summary = run_request(
-            SlotRequest(home=home.root, slot=slot, day=day, offline=offline, hindsight=hindsight, redo=redo)
+            SlotRequest(
+                home=home.root,
+                slot=slot,
+                day=day,
+                offline=offline,
+                hindsight=hindsight,
+                redo=redo,
+                replace_live=replace_live,
+            )
         )
     if as_json:
         print_json(summary.model_dump(mode="json"))
@@ -116,10 +141,11 @@ def run(
     day: DateOption = None,
     offline: OfflineFlag = False,
     hindsight: HindsightFlag = False,
+    replace_live: ReplaceLiveFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Run one slot, by default for the latest day that is due."""
-    _run(slot, day, offline=offline, as_json=as_json, hindsight=hindsight)
+    _run(slot, day, offline=offline, as_json=as_json, hindsight=hindsight, replace_live=replace_live)
 
 
 @app.command()
@@ -130,6 +156,9 @@ def rerun(
     code: Annotated[str | None, typer.Option(help="Only this stock's part of it.")] = None,
     failed: Annotated[bool, typer.Option("--failed", help="Every fetch, agent answer and unit that failed.")] = False,
     refresh: Annotated[bool, typer.Option("--refresh", help="Take in data that arrived after the run.")] = False,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Have another model, or `rule`, answer the whole slot.")
+    ] = None,
     offline: OfflineFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -137,6 +166,13 @@ def rerun(
     from schemas.requests import Redo
     from tasks.runs.rerun import check_redo
 
-    redo = Redo(unit=unit and unit.lower(), code=code and code.upper(), failed=failed, refresh=refresh)
+    redo = Redo(
+        unit=unit and unit.lower(), code=code and code.upper(), failed=failed, refresh=refresh, model=model or None
+    )
     check_redo(slot, redo)
-    _run(slot, day, offline=offline, as_json=as_json, redo=redo)
+    try:
+        _run(slot, day, offline=offline, as_json=as_json, redo=redo)
+    except Exception as error:
+        if as_json and not isinstance(error, typer.Exit):
+            print_json({"error": cause_of(error), "error_korean": korean_cause_of(error)})
+        raise

@@ -1,12 +1,14 @@
 """`sihwang status` and `sihwang report`."""
 
 from datetime import timedelta
+from functools import partial
 from itertools import groupby
 from typing import Annotated, Any
 
 import typer
 
 from schemas.home import Home
+from schemas.mending import mending_command
 from schemas.slots import Slot
 from sihwang.terminal import DateOption, JsonFlag, print_json, say
 
@@ -54,16 +56,16 @@ def _print_run(run: dict[str, Any]) -> None:
     say(f"\n{run['date']} {run['slot']}: {run['status']}{detail}{', stale' if run['stale'] else ''}")
     if run["error"]:
         say(f"  The last try failed: {run['error']}")
-    rerun = f"sihwang rerun {run['slot']} --date {run['date']} --unit"
+    rerun = partial(mending_command, run["date"], run["slot"])
     for status, units in groupby(sorted(run["units"], key=lambda unit: unit["status"]), lambda unit: unit["status"]):
         say(f"  Units {status}: {', '.join(unit['id'] for unit in units)}")
     for unit in run["units"]:
         if unit["failures"]:
             name = f"Unit {unit['id']}: {unit['status']} after {unit['attempts']} attempts"
-            _print_failures(name, unit, f"{rerun} {unit['id']}" if unit["status"] == "PARTIAL" else None)
+            _print_failures(name, unit, rerun(unit=unit["id"]) if unit["status"] == "PARTIAL" else None)
     for agent in run["failed_agents"][:AGENTS_SHOWN]:
         name = f"The {agent['domain']} agent failed on {agent['code']}"
-        _print_failures(name, agent, f"{rerun} {agent['domain']} --code {agent['code']}")
+        _print_failures(name, agent, rerun(unit=agent["domain"], code=agent["code"]))
     if more := run["failed_agents"][AGENTS_SHOWN:]:
         say(f"  And {len(more)} more failed agent answers; --json lists them all.")
     if run["gaps"]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def announce(setup: "Setup", entry: "RunEntry", actions: list[str], sheet: "OrderSheet", now: datetime) -> list[str]:
-    """Send a live report once to each channel, and again only if `actions` or a sale's size changed. Returns warnings."""
+    """Send a live report once to each channel, and again only if `actions` or a sale's size changed."""
 
     def draft() -> Notice:
         from tasks.notify.messages import report_message

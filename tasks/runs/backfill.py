@@ -4,15 +4,16 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from itertools import groupby
+from itertools import dropwhile, groupby
 from typing import NamedTuple
 
 from schemas.calendar import Calendar
-from schemas.errors import SihwangError
+from schemas.errors import SihwangError, UsageError
 from schemas.home import Home
 from schemas.inputs import RunInputs
 from schemas.rules import RuleSet
 from schemas.runs import Gap
+from schemas.settings import LlmSettings
 from schemas.slots import Slot
 from schemas.tables.korea import BARS, COMPANIES, THEMES
 from tasks.decisions.context import read_context
@@ -22,6 +23,7 @@ from tasks.report.assembly import Report
 from tasks.runs.inputs import fix_inputs
 from tasks.runs.ledger_rows import run_rows
 from tasks.runs.publishing import write_files
+from tasks.runs.rerun import RULE_ANALYST, model_for, refuse_if_worse
 from tasks.runs.steps import run_in_turn
 from tasks.user_files.setup import Setup
 from warehouse.as_of import History
@@ -102,15 +104,35 @@ class Replayer:
     source_gaps: list[Gap] = field(default_factory=list)
     in_backfill: bool = True
     """False takes the user's files as those of each day, as `run` does."""
+    replace_live: bool = False
+    only_stale: bool = False
 
     def is_done(self, turn: SlotDay) -> bool:
         """A live run counts, and a replay does unless it is stale or a model is now to do the rule analyst's work."""
         entry = self.ledger.current(*turn)
+        if entry and entry.mode == "live":
+            return not self.replace_live
         if self.force or not entry:
             return False
-        return entry.mode == "live" or not (
-            self.ledger.is_stale(entry) or (self.uses_model and entry.analyst == "rule")
-        )
+        if self.only_stale:
+            return not self.ledger.is_stale(entry)
+        if entry.analyst == RULE_ANALYST:
+            return not (self.uses_model or self.ledger.is_stale(entry))
+        return not (self.uses_model and self.ledger.is_stale(entry))
+
+    def stale_among(self, turns: list[SlotDay]) -> list[SlotDay]:
+        """The replays from the first stale one on, since running one can make the next stale."""
+        replays = [(turn, entry) for turn in turns if (entry := self.ledger.current(*turn)) and entry.mode == "replay"]
+        return [turn for turn, _ in dropwhile(lambda each: not self.ledger.is_stale(each[1]), replays)]
+
+    def model_of(self, turn: SlotDay, llm: LlmSettings) -> LlmSettings:
+        """Mending a stale replay keeps its analyst."""
+        entry = self.ledger.current(*turn)
+        if not (self.only_stale and entry):
+            return llm
+        if entry.analyst != RULE_ANALYST and not self.uses_model:
+            raise UsageError(f"{turn.day} {turn.slot} used the model {entry.analyst}. Add --llm to run it again.")
+        return model_for(entry.analyst, llm, None)
 
     def inputs(self, history: History, turn: SlotDay) -> RunInputs:
         cutoff = self.setup.calendar.cutoff(turn.slot, turn.day)
@@ -122,6 +144,8 @@ class Replayer:
     def run(self, history: History, features: MarketFeatures, turn: SlotDay, analyst: Analyst, now: datetime) -> Report:
         inputs = self.inputs(history, turn)
         report = run_in_turn(read_context(history, inputs, features), analyst)
+        if analyst.trouble and (entry := self.ledger.current(*turn)) and entry.analyst != RULE_ANALYST:
+            refuse_if_worse(self.ledger.revision(entry), report, analyst.trouble)
         rows = run_rows(report)
         write_files(self.setup.home, report, rows, html=False)
         self.ledger.add(rows, live=False, published_at=now)

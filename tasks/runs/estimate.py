@@ -1,6 +1,6 @@
 """What a backfill with a model is likely to use."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from schemas.settings import LlmSettings
@@ -19,9 +19,13 @@ class ModelUse(NamedTuple):
     usd: float | None
 
 
-def estimate(llm: LlmSettings, days: int, slots: Collection[Slot]) -> ModelUse:
+def _calls(slots: Collection[Slot]) -> int:
     saved = _CALLS_SAVED_IN_THE_EVENING if {Slot.POST_MARKET, Slot.EVENING} <= set(slots) else 0
-    calls = days * (sum(_CALLS[slot] for slot in slots) - saved)
+    return sum(_CALLS[slot] for slot in slots) - saved
+
+
+def estimate(llm: LlmSettings, slots_by_day: Iterable[Collection[Slot]]) -> ModelUse:
+    calls = sum(map(_calls, slots_by_day))
     usd = None
     if llm.usd_per_million_input is not None and llm.usd_per_million_output is not None:
         usd = calls * (_INPUT_TOKENS * llm.usd_per_million_input + _OUTPUT_TOKENS * llm.usd_per_million_output) / 1e6

@@ -1,6 +1,8 @@
 """A slot's steps, as plain functions. A flow runs each as a task; a backfill runs them in turn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+from attrs import evolve, frozen
 
 from schemas.agents import Domain
 from tasks.agents import AGENTS
@@ -13,9 +15,18 @@ from tasks.llm.analyst import Analyst
 from tasks.report.assembly import Report, assemble
 from tasks.runs.rerun import KeptAnswers
 from tasks.units.needs import DECISIONS, StepResult
-from tasks.units.result import UnitResult
+from tasks.units.result import UnitAnswer, UnitResult
 from tasks.units.slots import UNITS, in_running_order
-from tasks.units.unit import ReportUnit, UnitAsker
+from tasks.units.unit import Jobs, ReportUnit, UnitAsker
+
+
+@frozen
+class _AskerWithSpares(UnitAsker):
+    spares: Mapping[str, UnitAnswer]
+
+    def answers(self, jobs: Jobs, *, checked: bool) -> dict[str, UnitAnswer]:
+        said = super().answers(jobs, checked=checked)
+        return {key: self.spares.get(key, each) if each.author == "fallback" else each for key, each in said.items()}
 
 
 def run_agent(
@@ -29,7 +40,7 @@ def run_agent(
         due = attention_for(context, domain, stock)
         return "model" if due == "rule" and (domain, stock.code) in kept.asked_for else due
 
-    return ask_agent(
+    found = ask_agent(
         domain,
         context.stocks,
         context.market,
@@ -41,12 +52,17 @@ def run_agent(
         fresh=domain in kept.fresh,
         on_done=on_done,
     )
+    spares = kept.spare_agents.get(domain, {})
+    return evolve(found, answers={**found.answers, **{code: spares[code] for code in found.stood_in if code in spares}})
 
 
 def run_unit(
     unit: ReportUnit, context: SlotContext, given: Sequence[StepResult], analyst: Analyst, kept: KeptAnswers
 ) -> UnitResult:
-    return unit.write(context, given, UnitAsker(analyst, kept.units.get(unit.id, {}), unit.id in kept.fresh))
+    ask = _AskerWithSpares(
+        analyst, kept.units.get(unit.id, {}), unit.id in kept.fresh, kept.spare_units.get(unit.id, {})
+    )
+    return unit.write(context, given, ask)
 
 
 def run_in_turn(context: SlotContext, analyst: Analyst) -> Report:

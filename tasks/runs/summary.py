@@ -1,17 +1,41 @@
 """What a command says when its run is over."""
 
+from schemas.agents import DOMAIN_NAMES
+from schemas.causes import cause_in_korean
 from schemas.home import Home
 from schemas.requests import Summary, UnitSummary
+from schemas.wording import Wording
 from tasks.report.assembly import Report
 from warehouse.ledger import RunEntry
 
 
-def _errors(report: Report) -> list[str]:
-    agents = [f"The {each.domain} agent raised: {cause}" for each in report.decisions.agents for cause in each.causes]
-    return agents + [f"Unit {each.id} raised: {each.failures[0]}" for each in report.units.values() if each.raised]
+def _troubles(report: Report, model_trouble: str | None) -> list[Wording]:
+    found = [Wording(cause_in_korean(each, "모델을 쓰지 못했습니다."), each) for each in filter(None, [model_trouble])]
+    found += [Wording(f"{each.file}에 읽지 못한 줄이 있습니다.", each.cause) for each in report.header.unused]
+    found += [
+        Wording(
+            f"{DOMAIN_NAMES[each.domain]} 에이전트: {cause_in_korean(cause)}",
+            f"The {each.domain} agent raised: {cause}",
+        )
+        for each in report.decisions.agents
+        for cause in each.causes
+    ]
+    return found + [
+        Wording(f"유닛 {each.id}: {cause_in_korean(each.failures[0])}", f"Unit {each.id} raised: {each.failures[0]}")
+        for each in report.units.values()
+        if each.raised
+    ]
 
 
-def summarise(home: Home, report: Report, entry: RunEntry, changes: list[str], warnings: list[str]) -> Summary:
+def summarise(
+    home: Home,
+    report: Report,
+    entry: RunEntry,
+    changes: list[Wording],
+    model_trouble: str | None,
+    others: list[Wording],
+) -> Summary:
+    warnings = _troubles(report, model_trouble) + others
     context = report.context
     calls = [each for each in report.attempts if each.called]
     costs = [each.cost_usd for each in calls if each.cost_usd is not None]
@@ -30,9 +54,11 @@ def summarise(home: Home, report: Report, entry: RunEntry, changes: list[str], w
         failed_agents=[
             f"{code} {each.domain}" for each in report.decisions.agents for code in (*each.stood_in, *each.raised)
         ],
-        changes=changes,
+        changes=[each.english for each in changes],
+        changes_korean=[each.korean for each in changes],
         calls=len(calls),
         tokens=sum(each.input_tokens + each.output_tokens for each in calls),
         cost_usd=sum(costs) if costs else None,
-        warnings=[*warnings, *(line.cause for line in report.header.unused), *_errors(report)],
+        warnings=[each.english for each in warnings],
+        warnings_korean=list(dict.fromkeys(each.korean for each in warnings)),
     )

@@ -43,7 +43,9 @@ def test_a_later_replay_never_rewrites_a_live_prediction(run, market_home, marke
     dropped = ", ".join(f'"{row["theme"]}"' for row in published)
     market_home.rules.mkdir()
     (market_home.rules / "default.toml").write_text(f"[themes]\nnot_themes = [{dropped}]", encoding="utf-8")
-    assert not run(Slot.EVENING, eve).live
+    with pytest.raises(UsageError, match="published live"):
+        run(Slot.EVENING, eve)
+    assert not run(Slot.EVENING, eve, replace_live=True).live
     assert readers.query(market_home, "SELECT id, theme FROM predictions ORDER BY id") != published
 
     run(Slot.POST_MARKET, day, live=True)
@@ -68,7 +70,7 @@ def test_filling_in_an_earlier_day_marks_later_ones_stale_until_they_are_backfil
     first, second, third = market.days[-3:]
     play(market_home, second, third)
     play(market_home, first)
-    assert status.overview(market_home, None)["mend"] == [f"sihwang backfill {second} {third}"]
+    assert status.overview(market_home, None)["mend"] == [f"sihwang backfill {second} {third} --stale"]
     fold = Replayer(Setup.load(market_home), Ledger(market_home, first), hindsight=False, force=False, uses_model=False)
     assert fold.is_done(SlotDay(first, Slot.EVENING))
     assert not fold.is_done(SlotDay(second, Slot.MORNING))
@@ -82,7 +84,7 @@ def test_rerunning_one_stocks_agent_goes_past_the_cache_and_changes_its_verdict(
         monkeypatch.setenv("SIHWANG_LLM__MODEL", "scripted")
         monkeypatch.setenv("OPENAI_BASE_URL", server.url)
         run(Slot.EVENING, day)
-        [stock] = readers.query(market_home, "SELECT code, verdict FROM verdicts WHERE verdict != 'PASS' LIMIT 1")
+        [stock] = readers.query(market_home, "SELECT code, name, verdict FROM verdicts WHERE verdict != 'PASS' LIMIT 1")
         server.requests, server.script = (
             [],
             lambda request: plain_answer(request.schema) | {"verdict": "부정", "score": 1},
@@ -90,11 +92,9 @@ def test_rerunning_one_stocks_agent_goes_past_the_cache_and_changes_its_verdict(
         mended = run(Slot.EVENING, day, redo=Redo(unit="chart", code=stock["code"]))
         with pytest.raises(UsageError, match="no answer for 000000"):
             run(Slot.EVENING, day, redo=Redo(unit="chart", code="000000"))
-        monkeypatch.delenv("SIHWANG_LLM__MODEL")
-        with pytest.raises(UsageError, match="used the model scripted"):
-            run(Slot.EVENING, day, redo=Redo(failed=True))
     assert len(server.requests) == 1
     assert f"{stock['code']} verdict: {stock['verdict']} -> PASS" in mended.changes
+    assert f"{stock['name']} 판정: {stock['verdict']} → PASS" in mended.changes_korean
 
 
 def test_a_rerun_reads_frozen_inputs_and_refresh_takes_in_late_data(run, market_home, market):
@@ -118,4 +118,7 @@ def test_a_run_with_no_date_on_a_closed_day_leaves_the_live_report_alone(run, ma
     run(Slot.MORNING, friday, live=True)
     monkeypatch.setattr("sihwang.commands.run.now", lambda: CALENDAR.cutoff(Slot.MORNING, friday + timedelta(1)))
     assert "Nothing new is due" in CliRunner().invoke(app, ["run", "morning", "--offline"]).stdout
+    monkeypatch.setattr(clock, "now", lambda: LONG_AFTER)
+    for line in (f"run morning --date {friday}", f"backfill {friday} {friday} --slot morning --force"):
+        assert "--replace-live" in CliRunner().invoke(app, [*line.split(), "--offline"]).stdout
     assert readers.query(market_home, "SELECT revision, live FROM runs") == [{"revision": 1, "live": True}]

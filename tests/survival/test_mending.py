@@ -77,6 +77,7 @@ def test_different_slots_on_different_days_and_a_gap_are_mended(small_home, days
     play(small_home, days[3], slots=[Slot.MORNING])
     play(small_home, days[0], slots=POST_MARKET)
     follow(small_home, command)
+    assert len(status.runs(small_home)) == 3
     assert_as_if_run_in_order(small_home, fresh)
 
 
@@ -122,7 +123,7 @@ def test_refreshing_a_middle_day_makes_later_ones_stale_and_a_plain_rerun_does_n
     command(f"rerun evening --date {days[1]} --unit flow")
     assert advice(home) == []
     command(f"rerun evening --date {days[1]} --refresh")
-    assert advice(home) == [f"sihwang backfill {days[2]} {days[3]} --slot evening"]
+    assert advice(home) == [f"sihwang backfill {days[2]} {days[3]} --stale"]
     follow(home, command)
     assert_as_if_run_in_order(home, copy_of(stored_small_market, tmp_path / "fresh"))
 

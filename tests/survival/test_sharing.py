@@ -120,7 +120,7 @@ def test_a_months_file_keeps_its_earlier_bytes_for_a_query_that_has_read_only_it
 def test_a_month_of_many_runs_is_merged_when_the_next_begins(home):
     days = [date(2026, 5, 22) + timedelta(number) for number in range(11)]
     for day in days:
-        record_failure(home, day, Slot.EVENING, "no bars", LONG_AFTER)
+        record_failure(home, day, Slot.EVENING, OSError("no bars"), LONG_AFTER)
     assert pq.read_metadata(home.published / "failures" / "2026-05.parquet").num_row_groups == 1
     assert readers.query(home, "SELECT date FROM failures ORDER BY date") == [{"date": day} for day in days]
 

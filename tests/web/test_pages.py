@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from schemas.errors import MissingBarsError
 from schemas.slots import Slot
 from sihwang.web.cached_reader import CachedReader
 from sihwang.web.graph import lay_out
@@ -148,7 +149,7 @@ def test_a_partial_run_shows_its_gate_failures_tokens_and_button(played, viewer)
 
 def test_a_run_that_failed_shows_its_cause_as_text(played, home, serve):
     day = played.days[0]
-    record_failure(home, day, Slot.MORNING, "No bars <b>", datetime(2026, 5, 13, tzinfo=UTC))
+    record_failure(home, day, Slot.MORNING, MissingBarsError("No bars <b>"), datetime(2026, 5, 13, tzinfo=UTC))
     with serve(home) as client:
         assert f'href="/runs/{day}/morning"' in client.get("/reports").text
         assert "No bars &lt;b&gt;" in client.get(f"/runs/{day}/morning").text

@@ -3,7 +3,9 @@
 from datetime import date
 from typing import Any, TypedDict
 
+from schemas.causes import cause_in_korean
 from schemas.home import Home
+from schemas.mending import mending_command
 from warehouse.notifications import undelivered
 from warehouse.readers import query, select
 from warehouse.views import SLOT_ORDER, matching
@@ -17,17 +19,19 @@ class RunState(TypedDict):
     status: str
     revision: int | None
     live: bool | None
+    book: str | None
     hindsight: bool | None
     analyst: str | None
     stale: bool
     gaps: list[str] | None
     actions: list[str] | None
     error: str | None
+    error_korean: str | None
 
 
 def runs(home: Home) -> list[RunState]:
     """Each slot's current revision, oldest first. A failure since that revision is its `error`."""
-    return select(
+    found = select(
         home,
         RunState,
         f"""FROM (WITH replays AS (
@@ -39,31 +43,39 @@ def runs(home: Home) -> list[RunState]:
         ), chain AS (
             SELECT date, slot, revision, bool_or(broken) OVER (ORDER BY date, {SLOT_ORDER}) AS stale FROM links
         ), failed AS (
-            SELECT date, slot, max(failed_at) AS failed_at, arg_max(error, failed_at) AS error
+            SELECT date, slot, max(failed_at) AS failed_at, arg_max(error, failed_at) AS error,
+                arg_max_null(error_korean, failed_at) AS error_korean
             FROM failures GROUP BY ALL
         )
-        SELECT date, slot, coalesce(status, 'FAILED') AS status, revision, live, hindsight, analyst,
-            coalesce(stale, false) AS stale, gaps, actions,
+        SELECT date, slot, coalesce(status, 'FAILED') AS status, revision, live, book, hindsight, analyst,
+            coalesce(stale, false) AS stale, gaps, actions, error_korean,
             CASE WHEN published_at IS NULL OR failed_at > published_at THEN error END AS error
         FROM runs LEFT JOIN chain USING (date, slot, revision) FULL JOIN failed USING (date, slot)
         ) ORDER BY date, {SLOT_ORDER}""",
     )
+    for run in found:
+        # 0.1.0 stored only the English.
+        run["error_korean"] = run["error"] and (run["error_korean"] or cause_in_korean(run["error"]))
+    return found
+
+
+def stale_after(all_runs: list[RunState], run: RunState) -> list[RunState]:
+    """The runs that go stale if a re-run of this one hands on another book."""
+    later = all_runs[all_runs.index(run) + 1 :] if run["book"] == "replay" else []
+    return [each for each in later if each["book"] == "replay"]
 
 
 def rerun_commands(all_runs: list[RunState]) -> list[str]:
     """For each run that failed or is PARTIAL, and for stale tracking."""
-    commands = []
-    for run in all_runs:
-        if run["status"] == "FAILED":
-            commands.append(f"sihwang run {run['slot']} --date {run['date']}")
-        elif run["status"] == "PARTIAL":
-            commands.append(f"sihwang rerun {run['slot']} --date {run['date']} --failed")
+    commands = [
+        mending_command(run["date"], run["slot"], published=run["status"] == "PARTIAL")
+        for run in all_runs
+        if run["status"] in ("FAILED", "PARTIAL")
+    ]
     if stale := [run for run in all_runs if run["stale"]]:
-        slots = sorted({run["slot"] for run in stale})
-        flags = "".join(f" --slot {slot}" for slot in slots) * (len(slots) < 3)
-        flags += " --hindsight-themes" * any(run["hindsight"] for run in stale)
+        flags = " --hindsight-themes" * any(run["hindsight"] for run in stale)
         flags += " --llm" * any(run["analyst"] != "rule" for run in stale)
-        commands.append(f"sihwang backfill {stale[0]['date']} {stale[-1]['date']}{flags}")
+        commands.append(f"sihwang backfill {stale[0]['date']} {stale[-1]['date']} --stale{flags}")
     return commands
 
 
