@@ -11,6 +11,7 @@ from schemas.home import Home
 from sihwang.terminal import DateOption, JsonFlag, print_json, print_table, say, working
 
 if TYPE_CHECKING:
+    from tasks.study.monthly import MonthlyStudy
     from tasks.track_record.proposals import ProposedRules
     from tasks.track_record.reviews import Period, Review
 
@@ -19,10 +20,16 @@ reviews = typer.Typer(help="Weekly and monthly reviews of the track record.", no
 app.add_typer(reviews, name="review")
 
 
+def _study_as_json(study: "MonthlyStudy") -> dict[str, Any]:
+    trial = asdict(study.trial) | {"best": study.trial.best and study.trial.best.model_dump()}
+    return {"conclusion": study.result.conclusion.english, "page": study.page, "trial": trial}
+
+
 def _as_json(done: "Review") -> dict[str, Any]:
     return {name: getattr(done, name) for name in ("period", "first", "last", "report", "accuracy_log")} | {
         "conclusions": {name: words.english for name, words in done.conclusions.items()},
         "trials": [asdict(each) | {"best": each.best and each.best.model_dump()} for each in done.trials],
+        "study": done.study and _study_as_json(done.study),
         "proposal": done.proposal and {"name": done.proposal.name, "changes": done.proposal.changes},
     }
 
@@ -43,6 +50,8 @@ def _review(period: "Period", day: date | None, as_json: bool) -> None:
     say(f"Accuracy log: {done.accuracy_log}")
     for name, words in done.conclusions.items():
         say(f"{name.capitalize()}: {words.english}")
+    if done.study:
+        say(f"The study of {done.study.result.first} on: {done.study.result.conclusion.english} {done.study.page}")
     if done.proposal:
         _print_changes(done.proposal)
         say(f"Proposed, and not in use until: sihwang review approve {done.proposal.name}")
@@ -58,7 +67,7 @@ def weekly(day: DateOption = None, as_json: JsonFlag = False) -> None:
 
 @reviews.command()
 def monthly(day: DateOption = None, as_json: JsonFlag = False) -> None:
-    """Review a month, and try other weights and thresholds. It may propose a rule set, and changes none."""
+    """Review a month, study the stored bars, and try other thresholds. It may propose a rule set, and changes none."""
     _review("monthly", day, as_json)
 
 

@@ -29,7 +29,7 @@ def _print(study: "StudyResult") -> None:
         f"Rules {study.rules} ({study.rules_hash}), {study.first} to {study.last}: {study.stock_days:,} days of "
         f"{study.stocks:,} eligible stocks, {study.delisted:,} since delisted.\n"
     )
-    headings = ("rule", "what the desk does", "worth", "result", "last year", "years ahead", "taken", "other")
+    headings = ("rule", "what is tried", "worth", "result", "last year", "years ahead", "taken", "other")
     for family, title in FAMILIES.items():
         rows = [
             (
@@ -44,8 +44,9 @@ def _print(study: "StudyResult") -> None:
         if rows:
             print_table(headings, rows, title.english)
     say(
-        "Worth is how much better the desk's side did, in points, with its 95% interval. It and the result leave out "
-        f"the last year, from {study.last_year_from}. Taken and other are each side's mean excess after costs.\n"
+        "Worth is how much better the side taken did than the other on the same days, in points, with its 95% interval. "
+        f"It and the result leave out the last year, from {study.last_year_from}. The result allows for all that was "
+        "tried, and the interval does not. Taken and other are each side's mean excess after costs, over all years.\n"
     )
     if unseen := [each.name for each in study.differences if not each.studied]:
         say(f"{study.against} also differs in what the study cannot see: {', '.join(unseen)}.")

@@ -14,6 +14,7 @@ from schemas.errors import MissingBarsError
 from schemas.odds import LONG_DAYS
 from schemas.rules import RuleSet
 from schemas.rules.synthesis import SynthesisRules
+from schemas.slots import Slot
 from schemas.tables.korea import BARS
 from tasks.features.market_features import LOOKBACK_DAYS
 from tasks.study.leaders import LeaderWalk
@@ -26,6 +27,7 @@ from warehouse.panel import Flags, Indices
 EARLIEST = date(2020, 1, 1)
 """Ticks, limits and tax are known from then."""
 LAST_YEAR_DAYS = 250
+SEASONED_DAYS = 60
 _TRADE_COLUMNS = {"day": int, "code": str, "size": float, "without": str, "unsold": bool} | dict.fromkeys(
     ("return_pct", "excess_pct", "days"), float
 )
@@ -64,10 +66,10 @@ class Cases:
 
 
 def stored_days(view: View, first: date | None = None, last: date | None = None) -> list[date]:
-    """The trading days from the first stored bar to the last, within those bounds."""
-    stored = batches(view.history.home, BARS)
+    """The trading days from the first stored bar to the last, within those bounds and the view's cutoff."""
+    stored, due = batches(view.history.home, BARS), view.calendar.latest_due(Slot.POST_MARKET, view.cutoff)
     first = max(first or EARLIEST, min((each.first for each in stored), default=date.max))
-    return view.calendar.days(first, min(last or date.max, max((each.last for each in stored), default=date.min)))
+    return view.calendar.days(first, min(last or due, due, max((each.last for each in stored), default=date.min)))
 
 
 def _stretches(view: View, rules: RuleSet, days: list[date]) -> Iterator[Stretch]:
@@ -100,8 +102,8 @@ def gather_cases(
             advance()
     if not sum(map(len, frames)) or not walk.cases:
         raise TooLittleHistoryError(
-            f"Nothing to study: a stock needs 60 days of bars to be eligible, and {LONG_DAYS} more for its outcome. "
-            "Widen the dates, import more bars, or run without --offline."
+            f"Nothing to study: a stock needs {SEASONED_DAYS} days of bars to be eligible, and {LONG_DAYS} more for its "
+            "outcome. Widen the dates, import more bars, or run without --offline."
         )
     market = pd.concat(frames, ignore_index=True)
     outcomes = market.loc[market["leader_like"], ["day", "code", "net_pct"]]

@@ -76,7 +76,7 @@ TRIED = (
     | _family(
         "exit",
         trades=(True, "the trades, against the market", "매매 전체 (시장 대비)"),
-        stop=(True, "the stop", "손절"),
+        stop=(True, "the first stop", "최초 손절가"),
         target=(True, "half at the target, and what follows", "목표가 절반 매도와 그 뒤의 규칙"),
         trail=(True, "the trailing average", "이동평균 이탈 청산"),
         time=(True, "the time limit, against twice that", "보유 기한 (두 배 기한 대비)"),

@@ -116,7 +116,7 @@ def _choice_worth(cases: Cases, rule: str, frame: pd.DataFrame, has_it: "pd.Seri
     return _worth(cases, rule, day, LONG_DAYS, estimate, sides)
 
 
-def _leader_worth(cases: Cases, rule: str) -> RuleWorth:
+def leader_worth(cases: Cases, rule: str) -> RuleWorth:
     leaders = cases.leaders
 
     def fired(name: str) -> "pd.Series[bool]":
@@ -154,7 +154,7 @@ def rule_worths(cases: Cases) -> list[RuleWorth]:
         elif each.family == "setup":
             found.append(_choice_worth(cases, rule, cases.market, cases.market[rule]))
         elif each.family in ("rule", "chart"):
-            found.append(_leader_worth(cases, rule))
+            found.append(leader_worth(cases, rule))
     return [*found, *_exit_worths(cases)]
 
 

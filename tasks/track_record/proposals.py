@@ -14,7 +14,7 @@ from schemas.rules import RuleSet, default_base, load_rules, rule_files
 from schemas.rules.synthesis import SynthesisRules
 from schemas.settings import load_settings
 from schemas.strict import Strict
-from tasks.track_record.tuning import THRESHOLDS, with_synthesis
+from tasks.track_record.tuning import with_synthesis
 from warehouse.files import lock, replacing, write_text
 
 
@@ -38,7 +38,9 @@ class ProposedRules(Strict):
 def changes_between(before: SynthesisRules, after: SynthesisRules) -> dict[str, tuple[float, float]]:
     """The old and the new value, by its name under [synthesis]."""
     pairs = {f"weights.{domain}": (old, getattr(after.weights, domain)) for domain, old in before.weights}
-    pairs |= {name: (getattr(before, name), getattr(after, name)) for name in THRESHOLDS}
+    pairs |= {
+        name: (getattr(before, name), getattr(after, name)) for name in SynthesisRules.model_fields if name != "weights"
+    }
     return {name: (old, new) for name, (old, new) in pairs.items() if old != new}
 
 

@@ -10,10 +10,13 @@ from typing import Literal
 from schemas.calendar import DAY, SEOUL, Calendar
 from schemas.errors import SihwangError, UsageError
 from schemas.home import Home
+from schemas.rules.synthesis import SynthesisRules
 from schemas.settings import load_settings
 from schemas.slots import Slot
 from schemas.words import Words
 from tasks.markdown import render
+from tasks.study.catalogue import TRIED
+from tasks.study.monthly import MonthlyStudy, monthly_study
 from tasks.track_record import accuracy, wording
 from tasks.track_record.evidence import Evidence, gather
 from tasks.track_record.paper import Trade, has_ended, trades_of
@@ -21,6 +24,7 @@ from tasks.track_record.proposals import ProposedRules, changes_between, propose
 from tasks.track_record.shapes import MAIN_HORIZON_DAYS, RecordSection
 from tasks.track_record.summary import record_of
 from tasks.track_record.tuning import Trial, try_rule_sets, winner
+from warehouse.as_of import History
 from warehouse.files import write_text
 from warehouse.queries.published import counted_runs
 
@@ -40,6 +44,7 @@ class Review:
     accuracy_log: Path
     conclusions: dict[str, Words]
     trials: list[Trial]
+    study: MonthlyStudy | None
     proposal: ProposedRules | None
 
 
@@ -63,6 +68,15 @@ def _closed_trades(evidence: Evidence, section: RecordSection, first: date, last
     return [trade for trade in trades if has_ended(trade) and trade[-1]["day"] >= first]
 
 
+def _shown_better(current: SynthesisRules, trials: list[Trial], study: MonthlyStudy | None) -> SynthesisRules | None:
+    """The record tries weights and scores, and the study heat and R:R, so their changes never clash."""
+    best = passed.best if (passed := winner(trials)) else None
+    if not (study and study.trial.best and study.trial.passes):
+        return best
+    changes = changes_between(current, study.trial.best)
+    return (best or current).model_copy(update={name: new for name, (_, new) in changes.items()})
+
+
 def review(home: Home, period: Period, now: datetime, day: date | None = None) -> Review:
     """Of the period that holds `day`. Nothing that became knowable after the period is in it."""
     calendar = load_settings(home).calendar.build()
@@ -72,15 +86,16 @@ def review(home: Home, period: Period, now: datetime, day: date | None = None) -
     if not ran_on:
         raise NothingToReviewError("There is no run to review yet. Start with `sihwang run` or `sihwang backfill`.")
     first, last = bounds(period, day or _latest_day(period, calendar, now, ran_on))
-    if last < ran_on[0] or not (gathered := gather(home, min(now, calendar.cutoff(Slot.EVENING, last)), last=last)):
+    cutoff = min(now, calendar.cutoff(Slot.EVENING, last))
+    if last < ran_on[0] or not (gathered := gather(home, cutoff, last=last)):
         raise NothingToReviewError(f"No call was due by {last}. The first run is of {ran_on[0]}.")
     record, rules = record_of(gathered), gathered[0].rules
     sections = [section for section in record.sections if section.days]
-    trials, proposal = [], None
+    trials, study, proposal = [], None, None
     if period == "monthly":
         trials = [trial for evidence in gathered if (trial := try_rule_sets(evidence))]
-        passed = winner(trials)
-        proposal = propose(home, first, rules, passed.best if passed else None)
+        study = monthly_study(History(home, calendar).as_of(cutoff), rules)
+        proposal = propose(home, first, rules, _shown_better(rules.synthesis, trials, study))
     parts = [
         {
             "section": section,
@@ -100,6 +115,8 @@ def review(home: Home, period: Period, now: datetime, day: date | None = None) -
         parts=parts,
         rules=rules,
         trials=trials,
+        study=study,
+        tried=TRIED,
         proposal=proposal,
         changes=partial(changes_between, rules.synthesis),
         horizon_days=MAIN_HORIZON_DAYS,
@@ -108,4 +125,5 @@ def review(home: Home, period: Period, now: datetime, day: date | None = None) -
     path = home.reports / f"{max(calendar.on_or_before(last), first):%Y%m%d}_{period}_review.md"
     write_text(path, text)
     log = accuracy.write_log(home, gather(home, now))
-    return Review(period, first, last, path, log, {each.name: each.conclusion for each in sections}, trials, proposal)
+    conclusions = {each.name: each.conclusion for each in sections}
+    return Review(period, first, last, path, log, conclusions, trials, study, proposal)
