@@ -24,8 +24,8 @@ from tasks.units.unit import Jobs, ReportUnit, UnitAsker
 class _AskerWithSpares(UnitAsker):
     spares: Mapping[str, UnitAnswer]
 
-    def answers(self, jobs: Jobs, *, checked: bool) -> dict[str, UnitAnswer]:
-        said = super().answers(jobs, checked=checked)
+    def answers(self, jobs: Jobs) -> dict[str, UnitAnswer]:
+        said = super().answers(jobs)
         return {key: self.spares.get(key, each) if each.author == "fallback" else each for key, each in said.items()}
 
 
