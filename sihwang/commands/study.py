@@ -44,7 +44,7 @@ def _print(study: "StudyResult") -> None:
         if rows:
             print_table(headings, rows, title.english)
     say(
-        "Worth is how much better the side taken did than the other on the same days, in points, with its 95% interval. "
+        "Worth is how much better the side taken did than the other that day, in points, with its 95% interval. "
         f"It and the result leave out the last year, from {study.last_year_from}. The result allows for all that was "
         "tried, and the interval does not. Taken and other are each side's mean excess after costs, over all years.\n"
     )
@@ -53,7 +53,7 @@ def _print(study: "StudyResult") -> None:
     for lack, rules in study.untested.items():
         say(f"Not tested, for lack of {lack}: {', '.join(rules)}.")
     if study.missing_days:
-        say(f"{len(study.missing_days)} trading days have no bars, the first {study.missing_days[0]}.")
+        say(f"Trading days with no bars: {len(study.missing_days)}, from {study.missing_days[0]}. No case spans one.")
     say(f"\n{study.conclusion.english}")
 
 

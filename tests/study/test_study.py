@@ -43,7 +43,7 @@ def view_of(home):
 
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
-    """Each stock is hotter than the one before. The three hottest gain 4.1% in 20 days, the rest 10.5%. One is delisted."""
+    """Each stock is hotter than the last. The three hottest gain 4.1% in 20 days, the rest 10.5%. One is delisted."""
     home, random, rows = Home(tmp_path_factory.mktemp("planted")), np.random.default_rng(3), []
     for stock in range(STOCKS):
         moves = random.normal(0.002 if stock >= STOCKS - 3 else 0.005, 0.006, len(DAYS) + 1)
@@ -191,6 +191,7 @@ def test_the_monthly_review_proposes_what_the_study_found_and_applies_it_only_on
     assert found["proposal"]["changes"] == {"wait_heat": [10, 9], "half_heat": [9, 8]}
     text = (home.reports / "20250331_monthly_review.md").read_text(encoding="utf-8")
     assert "wait_heat 10 → 9" in text and "| 가장 과열된 종목 제외 | +" in text
+    assert "**운보다 나음**\n- 마지막 1년: " in text and "**운보다 나음**\n\n## " in text
     assert "20250331_study_default.html" in text and (home.reports / "20250331_study_default.html").exists()
     assert Setup.load(home).rules == DEFAULT
     assert sihwang("review", "approve", found["proposal"]["name"])[0] == 0
