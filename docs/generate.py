@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from enum import EnumType
+from inspect import cleandoc
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, get_args
@@ -15,6 +16,8 @@ from schemas.rules import RuleSet
 from schemas.settings import Keys, Settings
 from schemas.tables import TABLES
 from sihwang.cli import app
+from tasks.doctor.probes import feeds
+from tasks.sources.services import SERVICES
 from warehouse import readers, views
 
 FOLDER = Path(__file__).parent / "reference"
@@ -97,9 +100,33 @@ def settings_page() -> Iterator[str]:
     yield "## Keys and other variables"
     keys = [(f"`{name.upper()}`", field.description) for name, field in Keys.model_fields.items()]
     yield table(("Variable", "Meaning"), [*keys, *OTHER_VARIABLES])
-    yield "## Rule sets"
-    yield "`sihwang rules new NAME` writes a file in which to change any of these. The setting `rules` chooses it."
-    yield table(("Rule", "Default", "Meaning"), fields(RuleSet()))
+
+
+def rules_page() -> Iterator[str]:
+    yield "# Rule sets"
+    yield NOTICE
+    yield (
+        "`sihwang rules new NAME` writes a file in which to change any of these, and the setting `rules` chooses it. "
+        "Days are trading days, and thresholds are inclusive. The [glossary](../glossary.md) has the terms."
+    )
+    for name, section in RuleSet():
+        if isinstance(section, BaseModel):
+            yield f"## `{name}`"
+            yield cleandoc(type(section).__doc__ or "")
+            yield table(("Rule", "Default", "Meaning"), fields(section))
+
+
+def feeds_page() -> Iterator[str]:
+    yield "# Services and feeds"
+    yield NOTICE
+    services = [
+        (f"`{each.name}`", ", ".join(each.hosts), ", ".join(f"`{key.upper()}`" for key in each.keys), each.per_second)
+        for each in SERVICES.values()
+    ]
+    yield table(("Service", "Hosts", "Needs", "Requests a second"), services)
+    yield "A feed is one thing that a run needs. What one route does not deliver is asked of the next."
+    rows = [(each.name, ", ".join(route.label for route in each.routes), each.without) for each in feeds()]
+    yield table(("Feed", "Routes, in order", "If none answers"), rows)
 
 
 def tables_page() -> Iterator[str]:
@@ -137,6 +164,7 @@ def tables_page() -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     made = {"cli": cli_page(), "settings": settings_page(), "tables": tables_page()}
+    made |= {"rules": rules_page(), "feeds": feeds_page()}
     return {FOLDER / f"{name}.md": "\n\n".join(filter(None, parts)) + "\n" for name, parts in made.items()}
 
 

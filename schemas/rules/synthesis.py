@@ -25,6 +25,8 @@ class Weights(Strict):
 
 
 class SynthesisRules(Strict):
+    """The weighted score is the sum of score × confidence × weight. A missing domain adds nothing."""
+
     weights: Weights = Weights()
     min_rr: float = Field(1.5, gt=0)
     """Under it VETO_RR fires and G2 fails."""

@@ -1,4 +1,7 @@
-"""Cboe's own history of its volatility indices. A day's row is added about five hours after the close."""
+"""Cboe's own history of its volatility indices. A day's row is added about five hours after the close.
+
+Evidence: public clients, undated. The first host redirects to the second.
+"""
 
 import csv
 import io

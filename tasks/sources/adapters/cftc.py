@@ -1,4 +1,7 @@
-"""The CFTC's Traders in Financial Futures report, futures only."""
+"""The CFTC's Traders in Financial Futures report, futures only.
+
+Evidence: public clients, undated.
+"""
 
 from datetime import date
 

@@ -1,4 +1,7 @@
-"""VKOSPI, from CNBC's charts. Unlike KRX, they have the day itself."""
+"""VKOSPI, from CNBC's charts. Unlike KRX, they have the day itself.
+
+Evidence: several clients of the route, of which one asks for this symbol; last seen in use on 2026-11-24.
+"""
 
 from collections.abc import Sequence
 from datetime import date

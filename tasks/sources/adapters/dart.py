@@ -1,4 +1,7 @@
-"""OpenDART: its envelope, its company codes, and insiders' reports."""
+"""OpenDART: its envelope, its company codes, and insiders' reports.
+
+Evidence: recorded replies in imengineerhwang-cpu/stockiq and Horororong/quant-marcap-runner; clients for insiders.
+"""
 
 import io
 import json

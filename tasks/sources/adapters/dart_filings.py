@@ -1,4 +1,7 @@
-"""OpenDART's list of the whole market's filings, and their texts."""
+"""OpenDART's list of the whole market's filings, and their texts.
+
+Evidence: a recorded page and documents, dart-fss 0.4.17 and OpenDartReader 0.2.2.
+"""
 
 import re
 from datetime import date, timedelta

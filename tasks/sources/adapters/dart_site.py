@@ -1,4 +1,7 @@
-"""DART's public site, which needs no key: one company's filings, with no times, and their texts."""
+"""DART's public site, which needs no key: one company's filings, with no times, and their texts.
+
+Evidence: public clients; the search was in use in 2026-10.
+"""
 
 import re
 from datetime import date

@@ -1,4 +1,7 @@
-"""OpenDART's full statements, as single quarters on one basis."""
+"""OpenDART's full statements, as single quarters on one basis.
+
+Evidence: recorded replies in imengineerhwang-cpu/stockiq and Horororong/quant-marcap-runner.
+"""
 
 import re
 from collections.abc import Collection, Sequence

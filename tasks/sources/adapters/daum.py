@@ -1,4 +1,7 @@
-"""Daum's daily series: bars one stock at a time, index closes, and each market's flows."""
+"""Daum's daily series: bars one stock at a time, index closes, and each market's flows.
+
+Evidence: ksm951125-hub/SIMON for September 2026's shape, and clients of 2026-11-13 to 11-24 for November's.
+"""
 
 from collections.abc import Iterator, Sequence
 from datetime import date

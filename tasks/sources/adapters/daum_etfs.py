@@ -1,4 +1,7 @@
-"""Daum's prices of ETFs: its quotes say which codes are ETFs, and its daily rows give their history."""
+"""Daum's prices of ETFs: its quotes say which codes are ETFs, and its daily rows give their history.
+
+Evidence: a stock's quote recorded in ksm951125-hub/SIMON, 2026-09-30. No reply for an ETF has been seen.
+"""
 
 from collections.abc import Sequence
 from datetime import date

@@ -2,6 +2,8 @@
 
 In replies recorded side by side, its institutions' figure equals Naver's and its foreigners' is up to 2% off.
 So its rows stay provisional: they never replace another source's final ones, and give way to them.
+
+Evidence: replies recorded in jeongsk/daily_stock_analysis, and clients of 2026-11.
 """
 
 from datetime import date

@@ -1,4 +1,8 @@
-"""Daum's quotes of the moment, in batches: official closes, exchange warnings, and the whole market's prices."""
+"""Daum's quotes of the moment, in batches: official closes, exchange warnings, and the whole market's prices.
+
+Evidence: ksm951125-hub/SIMON and other clients, autumn 2026; recorded `stockState` blocks of single quotes. Its word
+for 투자위험 has not been seen. Its market list may count trades on NXT in its ranges and volumes.
+"""
 
 from collections.abc import Sequence
 from datetime import date, datetime

@@ -1,4 +1,7 @@
-"""FinanceDataReader's cache of KRX listings. A day's file is overwritten through the day, so it proves nothing."""
+"""FinanceDataReader's cache of KRX listings. A day's file is overwritten through the day, so it proves nothing.
+
+Evidence: its files of March 2026. jacksungjinlee/baepsae found that its post-close copies stopped on 2026-11-17.
+"""
 
 import csv
 import io

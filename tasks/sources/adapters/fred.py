@@ -1,4 +1,7 @@
-"""FRED: with a key, each value as first published; without, its latest revision."""
+"""FRED: with a key, each value as first published; without, its latest revision.
+
+Evidence: fredapi 0.5.2 and FinanceDataReader 0.9.202.
+"""
 
 import csv
 import io

@@ -1,4 +1,7 @@
-"""Google News' RSS search: headlines only, about a hundred a search."""
+"""Google News' RSS search: headlines only, about a hundred a search.
+
+Evidence: replies recorded in calebwhite-io/monument-watch.
+"""
 
 import io
 import re

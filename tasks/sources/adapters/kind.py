@@ -1,4 +1,7 @@
-"""KIND, the exchange's own site for filings: one company's, each with its time, and their texts."""
+"""KIND, the exchange's own site for filings: one company's, each with its time, and their texts.
+
+Evidence: public clients, undated.
+"""
 
 from datetime import date, datetime
 

@@ -1,4 +1,7 @@
-"""Korea Investment & Securities: same-day closes and flows. Only its quotation paths are ever called."""
+"""Korea Investment & Securities: same-day closes and flows. Only its quotation paths are ever called.
+
+Evidence: its own examples, koreainvestment/open-trading-api.
+"""
 
 import hashlib
 from datetime import date, datetime, timedelta

@@ -1,4 +1,8 @@
-"""KRX Open API: the exchange's own rows, a day at a time, from 08:00 on the next business day."""
+"""KRX Open API: the exchange's own rows, a day at a time, from 08:00 on the next business day.
+
+Evidence: replies of 2024-01-05 recorded in seobaeksol/krx-rs, and clients of 2026-11-05. Never ask data.krx.co.kr: it
+needs a login, and its terms forbid automated collection.
+"""
 
 from collections.abc import Callable, Sequence
 from datetime import date

@@ -1,4 +1,7 @@
-"""FinanceData's marcap: KRX's own daily rows, a file a year, usually up to the day before yesterday."""
+"""FinanceData's marcap: KRX's own daily rows, a file a year, usually up to the day before yesterday.
+
+Evidence: that repository, and clients of 2026-11-12.
+"""
 
 from collections.abc import Sequence
 from datetime import date

@@ -1,4 +1,8 @@
-"""Naver's indices, market flows, program trading, futures and minute bars."""
+"""Naver's indices, market flows, program trading, futures and minute bars.
+
+Evidence: dd3ok/naverstock-api-skill for the paths and other clients for the fields, autumn 2026. Naver retired its
+pages at finance.naver.com on 2026-09-10, and is retiring the old family, /api/domestic/.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime, timedelta

@@ -1,4 +1,7 @@
-"""Naver's calendar of economic releases. Its days and times are Seoul's."""
+"""Naver's calendar of economic releases. Its days and times are Seoul's.
+
+Evidence: five clients of 2026-11, of which one asks for a busy day's further pages.
+"""
 
 import re
 from datetime import date, timedelta

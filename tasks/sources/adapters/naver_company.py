@@ -1,4 +1,7 @@
-"""Naver's page of a company's quarters, which also has the consensus and a few sentences on its business."""
+"""Naver's page of a company's quarters, which also has the consensus and a few sentences on its business.
+
+Evidence: public clients of 2026-11-03.
+"""
 
 from typing import NamedTuple
 

@@ -1,4 +1,8 @@
-"""Naver's net buying of one stock, from its desktop site or its mobile one. Both send the same rows."""
+"""Naver's net buying of one stock, from its desktop site or its mobile one. Both send the same rows.
+
+Evidence: choonghyun-medtech/medtech and bakkakas/Funding-dashboard, autumn 2026; clients of 2026-11-09 for the mobile
+site. /api/domestic/detail/{code}/trend was gone by 2026-10-22.
+"""
 
 from collections.abc import Callable
 from datetime import date

@@ -1,4 +1,7 @@
-"""Naver's two lists of the whole market. They carry no date, and after 16:00 no official close."""
+"""Naver's two lists of the whole market. They carry no date, and after 16:00 no official close.
+
+Evidence: dd3ok/naverstock-api-skill and Hyeokgi/stock-omakase, autumn 2026; clients of 2026-11-10 for quotes.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime

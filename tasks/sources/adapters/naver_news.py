@@ -1,4 +1,7 @@
-"""A stock's latest stories, the market's main ones, and an article's text, from Naver."""
+"""A stock's latest stories, the market's main ones, and an article's text, from Naver.
+
+Evidence: public clients of autumn 2026.
+"""
 
 import html
 import re

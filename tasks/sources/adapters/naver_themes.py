@@ -1,4 +1,8 @@
-"""Naver's themes and their members, from its mobile site or its desktop one. Only the first gives reasons."""
+"""Naver's themes and their members, from its mobile site or its desktop one. Only the first gives reasons.
+
+Evidence: mobile replies recorded in tgparkk/NewsQuant, and clients of 2026-11-16; Hyeokgi/stock-omakase, 2026-10, for
+the desktop. Its `marketType=ALL` was retired on 2026-10-16, and /api/domestic/market/theme/list on 11-06.
+"""
 
 from collections.abc import Callable
 from functools import partial

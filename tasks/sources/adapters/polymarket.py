@@ -1,4 +1,8 @@
-"""Polymarket: its questions from Gamma, and their prices from the order book's history."""
+"""Polymarket: its questions from Gamma, and their prices from the order book's history.
+
+Evidence: markets recorded in nautechsystems/nautilus_trader; Polymarket/py-clob-client#216 and #334. It answered 451 in
+Korea on 2026-10-07.
+"""
 
 import json
 from collections.abc import Iterator

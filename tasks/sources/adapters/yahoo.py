@@ -1,4 +1,7 @@
-"""Yahoo Finance through yfinance, whose every request passes through our limits."""
+"""Yahoo Finance through yfinance, whose every request passes through our limits.
+
+Evidence: yfinance 1.9.0, and charts recorded in gadicc/node-yahoo-finance2.
+"""
 
 from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
