@@ -10,11 +10,13 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Completed
 
+from flows.server.internals import filter_state_messages
 from schemas.redaction import without_keys
 from tasks.markdown import as_text
 
 T = TypeVar("T")
 step = partial(task, cache_policy=NO_CACHE, persist_result=False)
+filter_state_messages(without_keys)
 
 
 def named_task(name: str, work: Callable[[], T]) -> "Task[..., T]":

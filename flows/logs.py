@@ -9,8 +9,9 @@ from schemas.settings import load_keys, load_settings
 
 def hide_keys_of(home: Home) -> None:
     load_keys(home)
-    remember_keys(each.get_secret_value() for each in load_settings(home).notify.urls)
-    for name in ("prefect.flow_runs", "prefect.task_runs"):
+    notify = load_settings(home).notify
+    remember_keys(each.get_secret_value() for each in (*notify.urls, notify.heartbeat_url) if each)
+    for name in ("prefect.flow_runs", "prefect.task_runs", "prefect.engine"):
         logging.getLogger(name).addFilter(_worth_sending)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from datetime import date, datetime
 
 from attrs import frozen
 from filelock import Timeout
@@ -11,7 +11,7 @@ from flows import clock
 from flows.display import show, table
 from flows.logs import hide_keys_of
 from flows.progress import PROGRESS
-from schemas.errors import NotRenewedError, UsageError, cause_of
+from schemas.errors import NotRenewedError, UsageError
 from schemas.home import Home
 from schemas.mending import mending_command
 from schemas.requests import SlotRequest
@@ -78,6 +78,19 @@ def _gate_results(home: Home, request: SlotRequest, since: datetime) -> str:
 
 
 @contextmanager
+def _failure_told(setup: Setup, day: date, slot: Slot) -> Iterator[None]:
+    try:
+        yield
+    except (UsageError, NotRenewedError):
+        raise
+    except Exception as error:
+        with suppress(Exception):  # The first error is the one to report, as when the disk is full.
+            record_failure(setup.home, day, slot, error, clock.now())
+        notify.alert(setup.home, setup.settings, day, slot, error, clock.now())
+        raise
+
+
+@contextmanager
 def slot_run(request: SlotRequest, slot: Slot) -> Iterator[SlotRun]:
     if request.slot is not slot:
         raise UsageError(f"This is the {slot} flow, and the request is for the {request.slot} slot.")
@@ -85,17 +98,13 @@ def slot_run(request: SlotRequest, slot: Slot) -> Iterator[SlotRun]:
     setup = Setup.load(home, offline=request.offline)
     hide_keys_of(home)
     check_due(setup.calendar, slot, request.day, clock.now())
-    with one_run_at_a_time(home), _begun(request, setup) as run:
+    with _failure_told(setup, request.day, slot), one_run_at_a_time(home), _begun(request, setup) as run:
         began = clock.now()
         try:
             yield run
-        except BaseException as error:
-            with suppress(Exception):  # The first error is the one to report, as when the disk is full.
+        except BaseException:
+            with suppress(Exception):
                 record_calls(home, request.day, slot.value, run.analyst.attempts)
-            if isinstance(error, Exception) and not isinstance(error, UsageError | NotRenewedError):
-                with suppress(Exception):
-                    record_failure(home, request.day, slot, error, clock.now())
-                notify.alert(setup, request.day, slot, cause_of(error), clock.now())
             raise
         finally:
             show(f"{slot}-quality-gate", f"{request.day} {slot}", lambda: _gate_results(home, request, began))

@@ -29,6 +29,7 @@ from tasks.decisions.context import SlotContext, open_market, read_context
 from tasks.decisions.deciding import Decisions, decide
 from tasks.decisions.pool import unlisted_holdings, wanted_from_sources
 from tasks.features.market_features import MarketFeatures
+from tasks.notify.heartbeat import beat
 from tasks.report.assembly import assemble
 from tasks.runs import rerun
 from tasks.runs.inputs import fix_inputs
@@ -158,8 +159,10 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     published_at = clock.now()
     live = context.inputs.mode == "live" == run_mode_at(context.calendar, context.slot, context.day, published_at)
     entry = run.ledger.add(rows, live=live, published_at=published_at, always=run.before is not None)
-    run.ledger.flush()
-    warnings = notify.announce(run.setup, entry, report.header.actions, report.header.sheet, published_at)
+    warnings = notify.announce(
+        run.setup, entry, report.header.actions, report.header.sheet, published_at, run.ledger.flush
+    )
+    warnings += [] if run.before else beat(run.setup.settings)
     about, gaps = f"{context.day} {context.slot}, revision {entry.revision}", report.header.gaps
     get_run_logger().info("%s is %s: %s", about, report.status, home.report(context.day, context.slot))
     show(f"{context.slot}-report", f"{about}: {report.status}", lambda: plain(report.markdown))

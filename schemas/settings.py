@@ -88,12 +88,21 @@ class CalendarSettings(Strict):
 class NotifySettings(Strict):
     urls: tuple[SecretStr, ...] = ()
     """Apprise addresses, such as tgram://TOKEN/CHAT_ID. They hold keys, so they are never printed."""
+    heartbeat_url: SecretStr | None = None
+    """A monitor's http(s) address, fetched after each slot that publishes its report. It is never printed."""
     alerts: bool = True
     """Whether `sihwang schedule` watches your holdings and open GOs while the market is open."""
     timeout_seconds: float = Field(15, gt=0)
     """How long a channel may take to answer."""
     retry_seconds: float = Field(2, ge=0)
     """The wait before a failed message is sent again. It doubles for the run's third and last try."""
+
+    @field_validator("heartbeat_url")
+    @classmethod
+    def _is_a_web_address(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith(("http://", "https://")):
+            raise ValueError("it must start with https:// or http://")
+        return url
 
 
 class SourceSettings(Strict):

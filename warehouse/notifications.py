@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from schemas.home import Home
 from schemas.slots import Slot
 from warehouse.readers import query
 from warehouse.views import SLOT_ORDER, literal, matching
 
+if TYPE_CHECKING:
+    from warehouse.database import Database
+
 INTRADAY = "intraday"
+CUT_SHORT = "the program was cut short"
 _IS_LATEST = "number = max(number) OVER (PARTITION BY date, slot, kind, channel_id)"
 
 
@@ -26,7 +30,7 @@ class Notice(NamedTuple):
     channel: str = ""
     """The service, and its place in the settings."""
     channel_id: str = ""
-    state: Literal["owed", "sent", "withdrawn"] = "owed"
+    state: Literal["owed", "sending", "sent", "withdrawn", "superseded"] = "owed"
     parts_sent: int = 0
     cause: str = ""
 
@@ -47,22 +51,28 @@ class AlertNotice(NamedTuple):
     cause: str = ""
 
 
+def add(db: "Database", notices: Sequence[Notice | AlertNotice], now: datetime) -> None:
+    if notices:
+        first = db.value("SELECT count(*) FROM notifications")
+        common = {"slot": INTRADAY, "actions": [], "noted_at": now}
+        db.insert("notifications", [common | each._asdict() | {"number": first + n} for n, each in enumerate(notices)])
+
+
 def record(home: Home, notices: Sequence[Notice | AlertNotice], now: datetime) -> None:
     from warehouse import database
 
     if notices:
         with database.opened(home) as db:
-            first = db.value("SELECT count(*) FROM notifications")
-            common = {"slot": INTRADAY, "actions": [], "noted_at": now}
-            rows = [common | each._asdict() | {"number": first + n} for n, each in enumerate(notices)]
-            db.insert("notifications", rows)
+            add(db, notices, now)
 
 
 def still_of_use(home: Home, now: datetime) -> list[Notice]:
     """Every row of the reports and failures whose time has not passed, oldest first."""
-    columns = ", ".join(Notice._fields)
-    wanted = f"useful_until > {literal(now)} AND slot != {literal(INTRADAY)}"
-    rows = query(home, f"SELECT {columns} FROM notifications WHERE {wanted} ORDER BY number")
+    from warehouse import database
+
+    with database.opened(home) as db:
+        wanted = "FROM notifications WHERE useful_until > ? AND slot != ? ORDER BY number"
+        rows = db.select(f"SELECT {', '.join(Notice._fields)} {wanted}", now, INTRADAY)
     return [Notice(**row)._replace(slot=Slot(row["slot"])) for row in rows]
 
 
@@ -85,9 +95,11 @@ def undelivered(home: Home, day: date | None = None) -> list[dict[str, Any]]:
     return query(
         home,
         f"""
-        SELECT date, slot, kind, channel, cause, noted_at AS tried_at, useful_until FROM notifications
+        SELECT date, slot, kind, channel, state, if(cause = '', {literal(CUT_SHORT)}, cause) AS cause,
+            noted_at AS tried_at, useful_until
+        FROM notifications
         WHERE {matching(date=day)}
-        QUALIFY {_IS_LATEST} AND state IN ('owed', 'sending')
+        QUALIFY {_IS_LATEST} AND state IN ('owed', 'sending', 'superseded')
         ORDER BY date, {SLOT_ORDER}, channel
         """,
     )

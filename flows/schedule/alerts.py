@@ -29,7 +29,8 @@ def _check(home: Home, settings: Settings, day: date) -> list[str]:
     earlier, said = set(memory.alerts), []
 
     def send() -> list[str]:
-        memory.save(home)
+        with suppress(OSError):  # A stop is told on a full disk too.
+            memory.save(home)
         unsent = [alert for event, alert in memory.alerts.items() if event not in memory.sent]
         warnings = send_alerts(home, settings, unsent, calendar.starts_at(Slot.POST_MARKET, day), clock.now())
         if not warnings:

@@ -17,14 +17,16 @@ from prefect.states import Scheduled
 
 from flows import clock
 from flows.schedule.alerts import check_if_due
+from flows.schedule.arena import refresh_if_due
 from flows.schedule.backlog import FIRST_RETRY, opened_diary, owed
 from flows.schedule.deployments import deployments, retire_old_deployments
 from flows.server.settings import prefect_folder
 from schemas.calendar import SEOUL, Calendar
+from schemas.errors import SihwangError, cause_of
 from schemas.home import Home, read_env_file
 from schemas.settings import Settings, load_settings
 from schemas.slots import Slot
-from tasks.notify import alert_with, send_owed
+from tasks.notify import alert, alert_trouble, send_owed
 
 _POLL_SECONDS = 2
 _WATCH_SECONDS = 10
@@ -32,13 +34,16 @@ _RUNS_AT_ONCE = 4
 """After a long sleep dozens are late, and each is a process."""
 _PATIENCE = timedelta(minutes=2)
 """For Prefect to start a job by itself."""
+_GRACE = timedelta(minutes=1)
+"""For a trouble to pass by itself, as that of a half-saved file does."""
 
 
 class Scheduler:
     def __init__(self, home: Home, say: Callable[[str], None], *, catch_up: bool) -> None:
         self._home, self._say, self._catch_up = home, say, catch_up
         self._runner = Runner("sihwang", query_seconds=_POLL_SECONDS, limit=_RUNS_AT_ONCE)
-        self._started_at = self._reported_to = self._resent_at = clock.now()
+        self._started_at = self._reported_to = clock.now()
+        self._resent_at = self._started_at - FIRST_RETRY
         self._registered_for: tuple[Calendar, int] | None = None
         self._ids: dict[str, UUID] = {}
         self._triggered: dict[str, datetime] = {}
@@ -80,14 +85,15 @@ class Scheduler:
         """A process that was killed, as for want of memory, could not say so itself."""
         settings = load_settings(self._home)
         day = settings.calendar.build().latest_due(slot, scheduled)
-        for warning in alert_with(self._home, settings, day, slot, "Its process was killed.", clock.now()):
+        killed = SihwangError("Its process was killed.").in_korean("실행 중에 강제로 종료되었습니다.")
+        for warning in alert(self._home, settings, day, slot, killed, clock.now()):
             self._say(warning)
 
-    async def _resend(self, settings: Settings, now: datetime) -> None:
-        if now >= self._resent_at + FIRST_RETRY:
-            self._resent_at = now
-            for warning in await asyncio.to_thread(send_owed, self._home, settings, now):
-                self._say(warning)
+    def _resend(self, home: Home, settings: Settings) -> list[str]:
+        if clock.now() < self._resent_at + FIRST_RETRY:
+            return []
+        self._resent_at = clock.now()
+        return send_owed(home, settings, clock.now())
 
     async def _tend(self, client: PrefectClient) -> None:
         await self._report_ended(client)
@@ -95,29 +101,35 @@ class Scheduler:
         await self._register(settings.calendar.build(), now)
         if self._catch_up:
             await self._start_owed(client, settings.calendar.build(), now)
-        await self._resend(settings, now)
 
-    async def _alert(self) -> None:
+    async def _call(self, work: Callable[[Home, Settings], list[str]]) -> None:
         """Apart from the rest, so that neither a slow source nor Prefect's server holds up the other."""
-        for line in await asyncio.to_thread(check_if_due, self._home, load_settings(self._home)):
+        for line in await asyncio.to_thread(work, self._home, load_settings(self._home)):
             self._say(line)
 
     async def _keep_doing(self, work: Callable[[], Awaitable[None]]) -> None:
+        tell_at = None
         while True:
             try:
                 await work()
                 self._troubles.pop(work, None)
-            except Exception as error:  # A half-saved settings file must not end a service that runs for months.
-                if (trouble := f"Warning: {str(error) or type(error).__name__}") not in self._troubles.values():
+                tell_at = None
+            except Exception as error:  # Nothing must end a service that runs for months.
+                if (trouble := f"Warning: {cause_of(error)}") not in self._troubles.values():
                     self._say(trouble)
                 self._troubles[work] = trouble
+                if clock.now() >= (tell_at := tell_at or clock.now() + _GRACE):
+                    tell_at = clock.now() + FIRST_RETRY
+                    for warning in await asyncio.to_thread(alert_trouble, self._home, error, clock.now()):
+                        self._say(warning)
             await asyncio.sleep(_WATCH_SECONDS)
 
     async def run(self, on_ready: Callable[[], None]) -> None:
         """Until Ctrl-C or SIGTERM, which cancel the runs in progress and wait for their processes."""
         await self._register(load_settings(self._home).calendar.build(), clock.now())
         async with get_client() as client:
-            watch = asyncio.gather(self._keep_doing(partial(self._tend, client)), self._keep_doing(self._alert))
+            calls = (partial(self._call, each) for each in (check_if_due, refresh_if_due, self._resend))
+            watch = asyncio.gather(*map(self._keep_doing, (partial(self._tend, client), *calls)))
             interrupt = signal.signal(signal.SIGINT, self._runner.handle_sigterm)
             terminate = signal.getsignal(signal.SIGTERM)
             try:

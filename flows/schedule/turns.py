@@ -19,7 +19,7 @@ from schemas.redaction import without_keys
 from schemas.requests import SlotRequest
 from schemas.settings import Settings, load_keys, load_settings
 from schemas.slots import Slot
-from tasks.notify import alert_with
+from tasks.notify import alert, alert_trouble
 
 WorkDone = tuple[Literal["Completed", "Partial", "Failed"], str]
 """How a piece of work ended, and what to say of it."""
@@ -33,7 +33,7 @@ def _slot(home: Home, settings: Settings, day: date, slot: Slot, *, own: bool) -
         ended = (SLOT_FLOWS[slot].fn if own else SLOT_FLOWS[slot])(SlotRequest(home=home.root, slot=slot, day=day))
     except Exception as error:
         # Nobody is at a terminal, so even a mistake in the user's files alerts. One cause alerts only once.
-        warnings = alert_with(home, settings, day, slot, cause_of(error), clock.now())
+        warnings = alert(home, settings, day, slot, error, clock.now())
         return "Failed", " ".join([f"{day} {slot} failed: {cause_of(error)}", *warnings])
     summary = ended.data if isinstance(ended, State) else ended
     said = f"{day} {slot}: {summary.status}, {'live' if summary.live else 'replay'}, {summary.report}"
@@ -61,6 +61,11 @@ def _work(home: Home, settings: Settings, job: ScheduledJob, due: datetime, sinc
     return [("Failed", problem) for problem in problems] or [("Completed", f"{job.name} of {due:%Y-%m-%d} is done.")]
 
 
+def _failed(home: Home, job: ScheduledJob, error: Exception) -> WorkDone:
+    warnings = alert_trouble(home, error, clock.now())
+    return "Failed", " ".join([f"{job.name} failed: {cause_of(error)}", *warnings])
+
+
 def take_turn(home: Home, job: ScheduledJob, scheduled: datetime) -> list[WorkDone]:
     """Call it inside a flow. The day comes from `scheduled`, however late the work starts."""
     settings = load_settings(home)
@@ -74,7 +79,7 @@ def take_turn(home: Home, job: ScheduledJob, scheduled: datetime) -> list[WorkDo
         try:
             lines = _work(home, settings, job, due, diary.since)
         except Exception as error:
-            lines = [("Failed", f"{job.name} failed: {cause_of(error)}")]
+            lines = [_failed(home, job, error)]
         with opened_diary(home, scheduled) as diary:
             done = "Failed" not in dict(lines)
             diary.turns[job.name] = turn.model_copy(update={"done": done, "failed_at": None if done else clock.now()})
@@ -105,7 +110,7 @@ def _job_flow(job: ScheduledJob) -> Flow[..., State[None]]:
             scheduled = (due or flow_run.scheduled_start_time).astimezone(SEOUL)
             lines = _on_day(Home(home), job, day) if day else take_turn(Home(home), job, scheduled)
         except Exception as error:
-            lines = [("Failed", f"{job.name} failed: {cause_of(error)}")]
+            lines = [_failed(Home(home), job, error)]
         worst = next((name for name in ("Failed", "Partial", "Completed") if name in dict(lines)), "Skipped")
         message = without_keys("\n".join(text for _, text in lines)) or f"{job.name}: nothing is owed."
         return (Failed if worst == "Failed" else Completed)(name=worst, message=message)

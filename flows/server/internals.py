@@ -37,6 +37,14 @@ def send_what_is_queued() -> None:
                 threads.submit(worker.drain_all, timeout=_DRAIN_LIMIT_SECONDS)
 
 
+def filter_state_messages(through: Callable[[str], str]) -> None:
+    """A failed or crashed run's state quotes its exception, and is sent to the server."""
+    from prefect import states
+
+    quote = states.format_exception
+    states.format_exception = lambda *given, **named: through(quote(*given, **named))
+
+
 def database_at(path: Path) -> tuple[Callable[[], Awaitable[None]], Callable[[], Awaitable[None]]]:
     """Have the server use it. Returns how to create it, and how to prune it."""
     from prefect.server.database import configurations, dependencies

@@ -20,10 +20,12 @@ from sihwang.terminal import (
     ReplaceLiveFlag,
     print_json,
     say,
+    warn,
 )
 
 if TYPE_CHECKING:
     from schemas.requests import Redo, Summary
+    from schemas.settings import Settings
 
 app = typer.Typer()
 
@@ -66,7 +68,12 @@ def _stored_run(home: Home, slot: Slot, day: date) -> dict[str, Any] | None:
     return next((each for each in overview(home, day)["runs"] if each["slot"] == slot), None)
 
 
-def _print_untouched(home: Home, run: dict[str, Any], why: str, as_json: bool) -> None:
+def _leave_untouched(home: Home, settings: "Settings", run: dict[str, Any], why: str, as_json: bool) -> None:
+    """Its message may still be owed, if the run was killed."""
+    from tasks.notify import send_owed
+
+    for warning in send_owed(home, settings, now()):
+        warn(warning)
     report = home.report(run["date"], Slot(run["slot"]))
     if as_json:
         stored = ("date", "slot", "status", "revision", "live", "actions")
@@ -95,16 +102,17 @@ def _run(
 
     home = Home.locate()
     settings = load_settings(home)
+    settings = settings.model_copy(update={"offline": settings.offline or offline})
     calendar = settings.calendar.build()
     nothing_new = "" if day else "Nothing new is due: "
     day = day or calendar.latest_due(slot, now())
     is_replay = not redo and run_mode_at(calendar, slot, day, now()) == "replay"
     if is_replay and not replace_live and (stored := _stored_run(home, slot, day)) and stored["book"] == "live":
-        _print_untouched(home, stored, nothing_new + live_stays_text(slot, day), as_json)
+        _leave_untouched(home, settings, stored, nothing_new + live_stays_text(slot, day), as_json)
         return
     only_failed = redo and redo.failed and not (redo.refresh or redo.model)
     if only_failed and (stored := _stored_run(home, slot, day)) and stored["status"] == "OK" and not stored["error"]:
-        _print_untouched(home, stored, f"Nothing failed in {day} {slot}, so nothing was run.", as_json)
+        _leave_untouched(home, settings, stored, f"Nothing failed in {day} {slot}, so nothing was run.", as_json)
         return
     if not calendar.is_open(day):
         if as_json:

@@ -1,6 +1,8 @@
 """`sihwang schedule`."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -34,8 +36,10 @@ def print_timetable(settings: "Settings", *, as_json: bool = False) -> None:
         print_table(("next, in Seoul", "job", ""), [(f"{moment:%a %Y-%m-%d %H:%M}", *rest) for moment, *rest in coming])
 
 
-def _once(home: Home, settings: "Settings") -> None:
+def _once(home: Home, settings: "Settings") -> bool:
+    """Whether every job ended well."""
     from flows.schedule.alerts import check_if_due
+    from flows.schedule.arena import refresh_if_due
     from flows.schedule.backlog import owed
     from flows.server.starting import prefect_server
     from tasks.notify import send_owed
@@ -52,9 +56,9 @@ def _once(home: Home, settings: "Settings") -> None:
                 state = JOB_FLOWS[job.name](home.root, due=due, return_state=True)
                 _log(f"{state.name}: {state.message}")
                 failed |= not state.is_completed()
-    for warning in send_owed(home, settings, clock.now()):
-        _log(warning)
-    raise typer.Exit(int(failed))
+    for line in [*send_owed(home, settings, clock.now()), *refresh_if_due(home, settings)]:
+        _log(line)
+    return not failed
 
 
 def _serve(home: Home, settings: "Settings", port: int, catch_up: bool) -> None:
@@ -76,6 +80,21 @@ def _serve(home: Home, settings: "Settings", port: int, catch_up: bool) -> None:
     _log("Stopped.")
 
 
+@contextmanager
+def _trouble_told(home: Home) -> Iterator[None]:
+    """Nobody reads what cron or a service prints."""
+    try:
+        yield
+    except Exception as error:
+        from flows.server.starting import scheduled_url
+        from tasks.notify import alert_trouble
+
+        # A schedule that is up already is doing the work, and tells of its own trouble.
+        for warning in () if scheduled_url(home) else alert_trouble(home, error, clock.now()):
+            _log(warning)
+        raise
+
+
 @app.command()
 def schedule(
     port: Annotated[int, typer.Option(min=0, max=65535, help="Of Prefect's UI, on this machine only.")] = DEFAULT_PORT,
@@ -91,10 +110,11 @@ def schedule(
     if offline:
         os.environ["SIHWANG_OFFLINE"] = "1"  # Each job is a process that reads its own settings.
     home = Home.locate()
-    settings = load_settings(home)
     if only_list or as_json:
-        print_timetable(settings, as_json=as_json)
-    elif once:
-        _once(home, settings)
-    else:
-        _serve(home, settings, port, catch_up)
+        print_timetable(load_settings(home), as_json=as_json)
+        return
+    with _trouble_told(home):
+        if not once:
+            _serve(home, load_settings(home), port, catch_up)
+        failed = once and not _once(home, load_settings(home))
+    raise typer.Exit(int(failed))

@@ -8,26 +8,19 @@ from schemas.alerts import Alert
 from schemas.home import Home
 from schemas.settings import NotifySettings
 from tasks.notify.channels import Channel, open_channels
+from tasks.notify.outbox import deliver
 from warehouse import notifications
 from warehouse.files import lock
 from warehouse.notifications import AlertNotice
-
-_REPEAT = "재전송: "
 
 
 def _deliver(home: Home, channel: Channel, notices: Sequence[AlertNotice], now: datetime) -> list[str]:
     for notice in notices:
         if notice.channel_id != channel.id or notice.state == "sent" or notice.useful_until <= now:
             continue
-        title = _REPEAT + notice.title.removeprefix(_REPEAT) if notice.state == "sending" else notice.title
-        sending = notice._replace(title=title, state="sending")
-        notifications.record(home, [sending], now)
-        parts_sent, cause = channel.send(title, notice.body, None, notice.parts_sent)
-        outcome = sending._replace(state="owed" if cause else "sent", parts_sent=parts_sent, cause=cause)
-        notifications.record(home, [outcome], now)
-        if cause:
+        if cause := deliver(home, channel, notice, now):
             # The rest wait too, so that a dead channel does not hold up the next check.
-            return [f"An alert did not reach {channel.name} ({cause}). Check it with: sihwang notify test"]
+            return [channel.warning("An alert", cause)]
     return []
 
 

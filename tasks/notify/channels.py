@@ -14,7 +14,7 @@ from apprise.conversion import convert_between
 from tenacity import Retrying, retry_if_result, stop_after_attempt, wait_exponential
 
 from schemas.settings import NotifySettings
-from tasks.notify.messages import inert, split
+from tasks.notify.messages import inert, repeat, split
 
 logging.getLogger("apprise").propagate = False
 
@@ -24,6 +24,7 @@ _UPLOAD_APART = ("Telegram", "Discord", "Slack")
 _SHARE_FOR_TEXT = 0.9
 """The rest of a service's limit is for the title."""
 _CAUSES = {"error=(\\d{3})": r"HTTP \1", "(?i)connection error|socket": "no connection", "(?i)timed? ?out": "timed out"}
+_UNANSWERED = ("no connection", "timed out")
 UNKNOWN_ADDRESS = "not an address that Apprise knows"
 
 
@@ -37,6 +38,8 @@ class Delivery(NamedTuple):
     parts_sent: int
     cause: str
     """Empty when all of the message arrived."""
+    title: str
+    """It marks a repeat if a try got no answer, since that try may have arrived."""
 
 
 @dataclass(frozen=True)
@@ -48,19 +51,29 @@ class Channel:
 
     def send(self, title: str, body: str, attachment: Path | None = None, parts_sent: int = 0) -> Delivery:
         """It goes on from the part that failed before, so none arrives twice."""
-        if not self.service:
-            return Delivery(0, UNKNOWN_ADDRESS)
+        if not (service := self.service):
+            return Delivery(0, UNKNOWN_ADDRESS, title)
+
+        def post(number: int) -> str:
+            nonlocal title
+            cause = _post(service, _parts(service, title, body, attachment)[number])
+            title = repeat(title) if cause in _UNANSWERED else title
+            return cause
+
         retrying = Retrying(
             retry=retry_if_result(bool),
             stop=stop_after_attempt(_TRIES),
             wait=wait_exponential(self.settings.retry_seconds),
             retry_error_callback=lambda state: state.outcome and state.outcome.result(),
         )
-        for part in _parts(self.service, title, body, attachment)[parts_sent:]:
-            if cause := retrying(_post, self.service, part):
-                return Delivery(parts_sent, cause)
+        while parts_sent < len(_parts(service, title, body, attachment)):
+            if cause := retrying(post, parts_sent):
+                return Delivery(parts_sent, cause, title)
             parts_sent += 1
-        return Delivery(parts_sent, "")
+        return Delivery(parts_sent, "", title)
+
+    def warning(self, what: str, cause: str) -> str:
+        return f"{what} did not reach {self.name} ({cause}). Check it with: sihwang notify test"
 
 
 def _fits(service: NotifyBase, text: str) -> bool:

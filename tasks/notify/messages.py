@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from apprise.conversion import text_to_html
 
+from schemas.errors import cause_of, korean_cause_of
 from schemas.facts import clipped, plain
 from schemas.links import web_address
+from schemas.mending import mending_command
 from schemas.orders import Fold, Line, OrderSheet, SheetRow
 from schemas.slots import Slot
 from tasks.markdown import korean_date
@@ -100,18 +102,35 @@ def report_message(sheet: OrderSheet) -> tuple[str, str]:
     return sheet.title, body + f"\n※ 싣지 못한 {counts}은 리포트에서 확인하세요." * bool(left_out)
 
 
-def correction(title: str, body: str) -> tuple[str, str]:
+def correction(title: str, body: str, later: Slot | None = None) -> tuple[str, str]:
+    """`later` is a slot whose report has followed this one's, and may have withdrawn a GO."""
+    rank = f"매수는 그 뒤에 나온 {later.korean} 리포트를 따르세요." if later else "이 내용이 우선합니다."
+    return f"정정: {title.removeprefix('정정: ')}", f"앞서 보낸 리포트에서 행동이 바뀌었습니다. {rank}\n{body}"
+
+
+def repeat(title: str) -> str:
+    return f"재전송: {title.removeprefix('재전송: ')}"
+
+
+def _cause(error: Exception) -> str:
+    return f"원인: {korean_cause_of(error)}\n{' '.join(cause_of(error).split())[:_CAUSE_LIMIT]}"
+
+
+def failure(day: date, slot: Slot, error: Exception) -> tuple[str, str]:
+    command = mending_command(day, slot, published=False)
+    return f"{korean_date(day)} {slot.korean} 실행 실패", f"{_cause(error)}\n다시 실행: {command}"
+
+
+def trouble(error: Exception) -> tuple[str, str]:
     return (
-        f"정정: {title.removeprefix('정정: ')}",
-        f"앞서 보낸 리포트에서 행동이 바뀌었습니다. 이 내용이 우선합니다.\n{body}",
+        "경고: sihwang이 제대로 돌지 않습니다",
+        f"{_cause(error)}\n리포트와 알림이 빠질 수 있습니다. 점검: sihwang doctor",
     )
 
 
-def failure(day: date, slot: Slot, cause: str) -> tuple[str, str]:
-    return (
-        f"{korean_date(day)} {slot.korean} 실행 실패",
-        f"원인: {' '.join(cause.split())[:_CAUSE_LIMIT]}\n다시 실행: sihwang run {slot} --date {day}",
-    )
+def gist(*texts: str) -> str:
+    """What tells one cause from another. The numbers of a process or a scratch file do not."""
+    return re.sub(r"\d{4,}", "", " ".join(texts))
 
 
 def inert(text: str) -> str:

@@ -76,6 +76,11 @@ def test_a_key_in_an_error_that_ends_the_flow_reaches_no_log(run, monkeypatch):
     assert any("Traceback" in each.message and not each.task_run_id for each in logs)
     assert "0123456789" not in json.dumps([[each.message for each in logs], artifacts])
     assert "post-market-quality-gate" in artifacts
+    with get_client(sync_client=True) as client:
+        last = max(client.read_flow_runs(), key=lambda each: each.created)
+        steps_run = client.read_task_runs(flow_run_filter=FlowRunFilter(id={"any_": [last.id]}))
+    failures = [each.state.message for each in (last, *steps_run) if each.state and each.state.is_failed()]
+    assert failures and all("crtfc_key=[key]" in each for each in failures)
 
 
 def test_an_artifact_that_cannot_be_posted_costs_only_a_warning(run, monkeypatch):

@@ -3,8 +3,8 @@
 import os
 from datetime import date
 
-import pyarrow.parquet as pq
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 import pytest
 
 from schemas.calendar import in_seoul

@@ -58,7 +58,7 @@ def test_a_headline_stays_text_in_each_chat(channel_to, receiver, page, url, tex
 def test_a_long_header_is_split_between_lines_and_resumes_where_it_failed(channel_to, receiver, url, field, limit):
     lines = [f"• GO 종목{n:03} 매수 상한 10,000원, 손절 9,500원, 목표 12,000원." for n in range(200)]
     channel, receiver.statuses = channel_to(url), [200, 500, 500, 500]
-    assert channel.send("제목", "\n".join(lines)) == (1, "HTTP 500")
+    assert channel.send("제목", "\n".join(lines)) == (1, "HTTP 500", "제목")
     assert channel.send("제목", "\n".join(lines), parts_sent=1).cause == ""
     texts = [each.json[field] for each in receiver.got]
     assert max(map(len, texts)) <= limit
@@ -90,7 +90,7 @@ def test_a_closed_port_is_no_connection(channel_to, receiver):
     channel = channel_to(DISCORD)
     receiver.shutdown()
     receiver.server_close()
-    assert channel.send("제목", "본문") == (0, "no connection")
+    assert channel.send("제목", "본문") == (0, "no connection", "재전송: 제목")
 
 
 def test_addresses_that_look_alike_when_masked_are_two_channels_and_equal_ones_are_one():

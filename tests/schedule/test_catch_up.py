@@ -1,18 +1,31 @@
 """What is owed, and what a trigger does about it, at a clock that the test sets."""
 
+import errno
+import os
+from contextlib import nullcontext
 from datetime import date, timedelta
 
+import duckdb
 import pytest
 from typer.testing import CliRunner
 
 from flows import clock
 from flows.schedule import turns
+from flows.schedule.arena import refresh_if_due
 from flows.schedule.backlog import job_lock, opened_diary, owed
 from flows.schedule.jobs import JOBS
+from schemas.arena import Season
 from schemas.calendar import Calendar, in_seoul
+from schemas.settings import load_settings
+from schemas.slots import Slot
 from sihwang.commands.schedule import app
+from tasks.arena.seasons import _asset
+from tasks.notify import direct
+from tests.support.receiver import receiving
+from warehouse.arena import add_season
 from warehouse.database import opened
 from warehouse.files import write_text
+from warehouse.ledger import record_failure
 from warehouse.readers import query
 
 
@@ -143,7 +156,13 @@ def test_late_work_is_a_silent_replay_and_live_work_is_sent(configure, receiver,
     home = configure()
     with opened_diary(home, may(15, 6)):
         pass
-    assert once(monkeypatch, may(15, 17)).exit_code == 0
+    record_failure(home, date(2026, 5, 14), Slot.EVENING, OSError("some history"), may(14, 21))
+    for published in home.published.rglob("*.parquet"):
+        published.write_bytes(b"")
+    with receiving() as monitor:
+        monkeypatch.setenv("SIHWANG_NOTIFY__HEARTBEAT_URL", f"http://{monitor.address}/up")
+        assert once(monkeypatch, may(15, 17)).exit_code == 0
+    assert len(monitor.got) == 2
     runs = query(home, "SELECT slot, live FROM all_runs ORDER BY slot")
     assert runs == [{"slot": "morning", "live": False}, {"slot": "post-market", "live": True}]
     assert [each.json["title"] for each in receiver.got] == ["2026-05-15 (금) 장마감 리포트"]
@@ -156,6 +175,60 @@ def test_a_broken_file_of_the_users_alerts_once(configure, receiver, prefect_url
     results = [once(monkeypatch, may(15, 17, minute)) for minute in (0, 6)]
     assert [(each.exit_code, "absent" in each.stdout) for each in results] == [(1, True)] * 2
     assert [each.json["title"] for each in receiver.got] == ["2026-05-15 (금) 장마감 실행 실패"]
+
+
+def no_room(home, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr("warehouse.files.replace_file", refuse)
+
+
+def damaged_ledger(home, _):
+    os.truncate(home.private_database, 5000)
+
+
+def ledger_in_a_notebook(home, _):
+    return duckdb.connect(home.private_database, read_only=True)
+
+
+def typo(home, _):
+    home.settings_file.write_text("capitol_krw = 1\n" + home.settings_file.read_text("utf-8"), encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("trouble", "named"),
+    [
+        (no_room, "no room"),
+        (damaged_ledger, "sihwang repair"),
+        (ledger_in_a_notebook, "Another program"),
+        (typo, "capitol"),
+    ],
+)
+def test_trouble_with_the_home_alerts_once(configure, receiver, prefect_url, monkeypatch, trouble, named):
+    record_failure(home := configure(), date(2026, 5, 14), Slot.EVENING, OSError("some history"), may(14, 21))
+    with trouble(home, monkeypatch) or nullcontext():
+        for minute in (0, 6):
+            monkeypatch.setattr(direct, "_told", set())
+            monkeypatch.setattr(clock, "now", lambda minute=minute: may(15, 17, minute))
+            assert CliRunner().invoke(app, ["--once"]).exit_code
+    [told] = receiver.got
+    assert named in told.json["message"]
+
+
+def test_a_season_gets_its_prices_once_an_hour(home, monkeypatch):
+    asked = []
+    monkeypatch.setattr("tasks.arena.refresh.refresh", lambda session, _: asked.append(session.clock()) or [])
+    with opened(home) as db:
+        add_season(
+            db,
+            Season(name="s", first=date(2026, 5, 14), last=date(2026, 5, 14), assets=[_asset("BTC-USD")]),
+            date(2026, 5, 1),
+        )
+    for moment in (may(13, 12), may(14, 12, 5), may(14, 13, 4), may(14, 13, 5), may(16, 12), may(17, 12)):
+        monkeypatch.setattr(clock, "now", lambda moment=moment: moment)
+        assert refresh_if_due(home, load_settings(home)) == []
+    assert asked == [may(14, 12, 5), may(14, 13, 5), may(16, 12)]
 
 
 def test_a_checkpoint_that_no_source_gives_fails_its_job(configure, prefect_url, monkeypatch):

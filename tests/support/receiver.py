@@ -19,7 +19,10 @@ class Request(NamedTuple):
 
 
 class Receiver(ThreadingHTTPServer):
-    """`got` holds what it accepted. It answers with each of `statuses` in turn, and then with `status`."""
+    """`got` holds what it accepted. It answers with each of `statuses` in turn, and then with `status`.
+
+    With None it accepts, and hangs up.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -29,15 +32,19 @@ class Receiver(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request, server = Request(self.path, self.rfile.read(int(self.headers["Content-Length"]))), self.server
+        request, server = Request(self.path, self.rfile.read(int(self.headers["Content-Length"] or 0))), self.server
         status = server.statuses.pop(0) if server.statuses else server.status
         server.asked += 1
-        if status == 200:
+        if status in (200, None):
             server.got.append(request)
+        if status is None:
+            return
         self.send_response(status)
         self.send_header("Content-Length", "2")
         self.end_headers()
         self.wfile.write(b"ok")
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass
