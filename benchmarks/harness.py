@@ -26,6 +26,7 @@ class Timed:
     seconds: float
     peak_gb: float
     output: str
+    cpu_seconds: float
 
 
 @dataclass
@@ -39,7 +40,7 @@ class Bench:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         environment = inherited | (self.on_server if server else {}) | {"SIHWANG_OFFLINE": "1"} | variables
         with TemporaryFile() as output, TemporaryFile() as errors:
-            started, peak = time.perf_counter(), 0
+            started, peak, used = time.perf_counter(), 0, sum(os.times()[2:4])
             command = [sys.executable, "-P", *map(str, arguments)]
             process = psutil.Popen(
                 command, env=environment, cwd=self.folder, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
@@ -53,7 +54,7 @@ class Bench:
                 errors.seek(0)
                 raise SystemExit(f"{arguments} exited with {process.returncode}: {errors.read().decode()}")
             output.seek(0)
-            return Timed(seconds, peak / 1e9, output.read().decode())
+            return Timed(seconds, peak / 1e9, output.read().decode(), sum(os.times()[2:4]) - used)
 
     def sihwang(self, home: Path, command: str, *more: object, server: bool = True, **variables: str) -> Timed:
         return self.python("-m", "sihwang", *command.split(), *more, server=server, SIHWANG_HOME=str(home), **variables)

@@ -108,9 +108,19 @@ class History:
         """When rows already published changed: each correction of a row dated from `first`, or each new snapshot."""
         if table.revised == "by_snapshot":
             return sorted({available_at for *_, available_at in self._all_snapshots(table)})
-        columns = ["available_at", "correction"]
-        rows = lake.read(self.home, table, batch=self.batch, first=first, last=last, columns=columns)
-        return sorted(pc.unique(rows.filter(rows["correction"])["available_at"]).to_pylist())
+        return list(self.corrections(table, first, last))
+
+    def corrections(
+        self, table: Table, first: date = date.min, last: date = date.max, after: datetime | None = None
+    ) -> dict[datetime, date]:
+        """In order, each time at which rows were corrected, with the earliest date among them."""
+        files, wanted = lake.files_up_to(self.home, table, self.batch), pc.field("correction")
+        if after:
+            wanted &= pc.field("available_at") > pa.scalar(after, lake.TIMESTAMP)
+        names = ["available_at", table.dated_by]
+        rows = lake.read_files(self.home, table, files, first, last, wanted, names, self.batch)
+        earliest = rows.group_by("available_at").aggregate([(table.dated_by, "min")])
+        return dict(sorted((each["available_at"], each[f"{table.dated_by}_min"]) for each in earliest.to_pylist()))
 
     def why_not_fetched(self, table: Table, day: date) -> dict[str, str]:
         """By source, its last failure in a run that reached the day. It explains an error, and is no part of a view."""

@@ -24,7 +24,7 @@ EMPTY_FILE = "empty.parquet"
 LINGER_SECONDS = 120
 """How long a file outlasts its merging, for the queries that had begun."""
 FILE_NAME = re.compile(r"(\d{8,})_(\d{4}-\d\d-\d\d)_(\d{4}-\d\d-\d\d)(?:_m(\d+)r?)?\.parquet")
-"""The highest batch, the first and last date, and for a merged file the merge's number."""
+"""The highest batch, the first and last date, and for a merged file the merge's number. Replaced rows add an r."""
 
 
 class LakeFile(NamedTuple):
@@ -48,7 +48,7 @@ class LakeFile(NamedTuple):
     """When it was merged away."""
 
     def path(self, home: Home) -> Path:
-        return home.lake / self.table / self.name
+        return home.lake.joinpath(self.table, self.name)
 
     def fault(self, home: Home) -> str | None:
         """What is wrong with it, as far as its size shows."""
@@ -250,8 +250,10 @@ def _swept(home: Home, files: tuple[LakeFile, ...], now: float) -> list[LakeFile
 
 def _clear_unfinished(home: Home) -> None:
     if _unfinished_path(home).exists():
-        for path in unfinished(home) - {each.path(home) for each in read_manifest(home).files}:
-            path.unlink(missing_ok=True)
+        counted = {(each.table, each.name) for each in read_manifest(home).files}
+        for path in unfinished(home):
+            if (path.parent.name, path.name) not in counted:
+                path.unlink(missing_ok=True)
         _unfinished_path(home).unlink()
 
 

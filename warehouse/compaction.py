@@ -66,6 +66,16 @@ def _same_as_next(rows: pa.Table, names: Iterable[str]) -> Flags:
     return same
 
 
+def _thinned(table: Table, rows: pa.Table, is_replaced: Flags) -> pa.Table:
+    """The replaced rows, with only what differs from their last versions."""
+    old, last = np.flatnonzero(is_replaced), np.flatnonzero(~is_replaced)
+    thinned, finals = rows.take(old), rows.take(last[np.searchsorted(last, old)])
+    for name in lake.thinned_columns(table):
+        changed = pc.if_else(lake.same(thinned[name], finals[name]), None, thinned[name])
+        thinned = thinned.set_column(rows.column_names.index(name), name, changed)
+    return thinned
+
+
 def merge(change: Change, table: Table, group: list[LakeFile]) -> None:
     """The rows that were replaced go to a file of their own, which only a view from before that has to read."""
     change.merges += 1
@@ -79,11 +89,13 @@ def merge(change: Change, table: Table, group: list[LakeFile]) -> None:
             change.added.append(lake.write_file(change, table, rows, suffix))
             continue
         is_replaced = _same_as_next(rows, table.key)
-        change.added.append(lake.write_file(change, table, rows.filter(~is_replaced), suffix)._replace(folded=True))
+        folded = lake.write_file(change, table, rows.filter(~is_replaced), suffix)
+        change.added.append(folded._replace(folded=True))
         if is_replaced.any():
             successors = rows.select(["batch", "available_at"]).filter(np.roll(is_replaced, 1))
             by = pc.max(successors["batch"]).as_py(), pc.max(successors["available_at"].cast(pa.int64())).as_py()
-            file = lake.write_file(change, table, rows.filter(is_replaced), f"{suffix}r", compression="zstd")
+            name = folded.name.replace(".", "r.")
+            file = lake.write_file(change, table, _thinned(table, rows, is_replaced), name=name)
             change.added.append(file._replace(replaced=by))
     change.retired.update(group)
 
@@ -102,9 +114,3 @@ def compact(home: Home, tables: Iterable[Table] = TABLES.values()) -> None:
             with suppress(OSError, DamagedStoreError), changing(home) as change:
                 for group in _due(home, change.before.live(table)):
                     merge(change, table, group)
-
-
-def sweep(home: Home) -> None:
-    """Delete what merges and killed writers left, as every change does."""
-    with suppress(OSError), changing(home):
-        pass

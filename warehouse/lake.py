@@ -76,9 +76,19 @@ def dated(table: Table, first: date, last: date) -> pc.Expression:
     return since & (column < pa.scalar(in_seoul(last + timedelta(1), 0), TIMESTAMP)) if last < date.max else since
 
 
-def read_paths(
-    paths: Iterable[Path], table: Table, wanted: pc.Expression, columns: list[str] | None = None
-) -> pa.Table:
+def thinned_columns(table: Table) -> list[str]:
+    """A replaced row leaves these empty where the last version says the same, so that only a change is stored."""
+    return [each.name for each in table.columns if not each.nullable and each.name not in (*table.key, table.subject)]
+
+
+def last_versions_of(path: Path) -> Path | None:
+    """For a file of replaced rows, the one that fills them in."""
+    return path.with_stem(path.stem[:-1]) if path.stem.endswith("r") else None
+
+
+def _scan(paths: Sequence[Path], table: Table, wanted: pc.Expression, columns: list[str]) -> pa.Table:
+    if not paths:
+        return stored_schema(table).empty_table().select(columns)
     return pq.read_table(
         list(map(str, paths)),
         schema=stored_schema(table),
@@ -87,6 +97,22 @@ def read_paths(
         partitioning=None,
         page_checksum_verification=True,
     )
+
+
+def read_paths(
+    paths: Sequence[Path], table: Table, wanted: pc.Expression, columns: list[str] | None = None
+) -> pa.Table:
+    columns = columns or stored_schema(table).names
+    thinned = [name for name in thinned_columns(table) if name in columns]
+    fillers = {path: filler for path in paths if thinned and (filler := last_versions_of(path))}
+    found = [_scan([path for path in paths if path not in fillers], table, wanted, columns)]
+    for path, filler in fillers.items():
+        if len(rows := _scan([path], table, wanted, list(dict.fromkeys((*columns, *table.key))))):
+            last = _scan([filler], table, dated(table, *_span(table, rows)), [*table.key, *thinned])
+            rows = rows.join(last, list(table.key), right_suffix="_last")
+            filled = {name: pc.coalesce(rows[name], rows[f"{name}_last"]) for name in thinned}
+            found.append(pa.table({name: filled.get(name, rows[name]) for name in columns}))
+    return pa.concat_tables(found)
 
 
 def unreadable(path: Path) -> str | None:
@@ -107,24 +133,20 @@ def read_files(
     files: Sequence[LakeFile],
     first: date = date.min,
     last: date = date.max,
-    subjects: Collection[str] | None = None,
+    only: pc.Expression | None = None,
     columns: list[str] | None = None,
     batch: int | None = None,
 ) -> pa.Table:
     """A file that is missing or damaged is an error, never a lack of rows."""
     files = [each for each in files if each.first <= last and each.last >= first]
-    if not files or (subjects is not None and not subjects):
-        return stored_schema(table).empty_table().select(columns or stored_schema(table).names)
-    wanted = dated(table, first, last)
-    if subjects is not None:
-        wanted &= pc.field(table.subject).isin(list(subjects))
+    wanted = dated(table, first, last) if only is None else dated(table, first, last) & only
     if batch is not None and any(each.highest > batch for each in files):
         wanted &= pc.field("batch") <= batch
     require_whole(home, files)
     try:
-        return read_paths((each.path(home) for each in files), table, wanted, columns)
+        return read_paths([each.path(home) for each in files], table, wanted, columns)
     except (OSError, pa.ArrowException):
-        for each in files:
+        for each in (*files, *batches(home, table)):
             if fault := each.fault(home) or unreadable(each.path(home)):
                 raise each.damaged(home, fault) from None
         raise
@@ -143,7 +165,7 @@ def read(
     last: date = date.max,
     columns: list[str] | None = None,
 ) -> pa.Table:
-    """Every version of every row up to `batch`. Only the warehouse may call this."""
+    """In no order, every version of every row up to `batch`. Only the warehouse may call this."""
     return read_files(home, table, files_up_to(home, table, batch), first, last, None, columns, batch)
 
 
@@ -191,12 +213,13 @@ def current(
         return cutoff is None or microseconds(cutoff) >= file.replaced[1]
 
     def known(run: Sequence[LakeFile], since: date, until: date) -> pa.Table:
-        rows = read_files(home, table, run, since, until, subjects, wanted, batch)
+        rows = read_files(home, table, run, since, until, only, wanted, batch)
         if cutoff is None:
             return rows
         is_known = pc.less_equal(rows["available_at"], pa.scalar(cutoff, TIMESTAMP))
         return rows if pc.all(is_known).as_py() else rows.filter(is_known)
 
+    only = None if subjects is None else pc.field(table.subject).isin(pa.array(list(subjects), pa.string()))
     stamps = ("available_at", "batch", "correction")
     wanted = columns and list(dict.fromkeys((*columns, table.dated_by, *table.key, *stamps)))
     files = [each for each in files_up_to(home, table, batch) if not is_replaced(each)]
@@ -206,7 +229,7 @@ def current(
     found = []
     for run in overlapping(each for each in files if each.first <= last and each.last >= first) or [[]]:
         rows = known(run, first, last)
-        is_settled = len(run) == 1 and (run[0].folded or run[0].lowest == run[0].highest)
+        is_settled = len(run) == 1 and (run[0].folded or (run[0].lowest == run[0].highest and not run[0].replaced))
         found.append(rows if is_settled else in_order(table, _latest(table, rows)))
     return pa.concat_tables(found)
 
@@ -318,10 +341,11 @@ def _stamped(table: Table, rows: pa.Table, batch: int, source: str, now: datetim
     return pa.table([stamps[name] if name in stamps else rows[name] for name in schema.names], schema=schema)
 
 
-def write_file(change: Change, table: Table, rows: pa.Table, suffix: str = "", compression: str = "snappy") -> LakeFile:
+def write_file(change: Change, table: Table, rows: pa.Table, suffix: str = "", name: str = "") -> LakeFile:
     (first, last), (lowest, highest) = _span(table, rows), pc.min_max(rows["batch"]).as_py().values()
-    name = f"{highest:08d}_{first}_{last}{suffix}.parquet"
+    name = name or f"{highest:08d}_{first}_{last}{suffix}.parquet"
+    repeating = [each.name for each in rows.schema if each.type not in (pa.int64(), pa.float64())]
     with change.placing(table, name) as scratch:
-        pq.write_table(rows, scratch, row_group_size=_ROWS_PER_GROUP, compression=compression, write_page_checksum=True)
+        pq.write_table(rows, scratch, row_group_size=_ROWS_PER_GROUP, compression="zstd", use_dictionary=[*repeating, "batch"], write_page_checksum=True)
         size = scratch.stat().st_size
     return LakeFile(table.name, name, first, last, lowest, highest, len(rows), size)

@@ -39,6 +39,8 @@ def _fault(home: Home, file: LakeFile, *, thorough: bool) -> DamagedStoreError |
         return file.damaged(home, fault)
     if (thorough or not file.rows) and (fault := lake.unreadable(file.path(home))):
         return file.damaged(home, fault)
+    if thorough and (filler := lake.last_versions_of(file.path(home))) and lake.unreadable(filler):
+        return file.damaged(home, f"cannot be read without {filler.name}")
     return None
 
 
