@@ -23,10 +23,9 @@ from schemas.settings import Keys, LlmSettings, load_keys
 from schemas.tables.korea import BARS
 from tasks.decisions.context import open_market
 from tasks.decisions.pool import unlisted_holdings, wanted_from_sources
-from tasks.features.market_features import MarketFeatures
 from tasks.llm.analyst import Analyst
 from tasks.llm.dialect import Dialect
-from tasks.runs.backfill import Replayer, SlotDay, Stretch, stretches, survey_stretch, turns_between
+from tasks.runs.backfill import Replayer, SlotDay, Stretch, StretchFeatures, stretches, survey_stretch, turns_between
 from tasks.runs.inputs import require_themes
 from tasks.user_files.setup import Setup
 from warehouse.as_of import History
@@ -39,7 +38,7 @@ _AHEAD_ON_DASK = 8
 
 
 @contextmanager
-def _surveyor(dask_address: str | None) -> Iterator[Callable[[Stretch], MarketFeatures]]:
+def _surveyor(dask_address: str | None) -> Iterator[Callable[[Stretch], StretchFeatures]]:
     """Dask gets a plain function, so its workers need neither Prefect's server, which is on loopback, nor its keys."""
     if not dask_address:
         yield survey_stretch
@@ -53,9 +52,9 @@ def _surveyor(dask_address: str | None) -> Iterator[Callable[[Stretch], MarketFe
     except (OSError, ValueError) as error:
         raise SihwangError(f"No Dask scheduler answers at {dask_address}: {error}") from None
 
-    def survey_on_dask(stretch: Stretch) -> MarketFeatures:
+    def survey_on_dask(stretch: Stretch) -> StretchFeatures:
         try:
-            features: MarketFeatures = client.submit(survey_stretch, stretch, pure=False).result()
+            features: StretchFeatures = client.submit(survey_stretch, stretch, pure=False).result()
         except SihwangError:
             raise
         except Exception as error:
@@ -69,7 +68,7 @@ def _surveyor(dask_address: str | None) -> Iterator[Callable[[Stretch], MarketFe
         yield survey_on_dask
 
 
-def _surveyed(planned: Iterator[Stretch], dask_address: str | None) -> Iterator[tuple[Stretch, MarketFeatures]]:
+def _surveyed(planned: Iterator[Stretch], dask_address: str | None) -> Iterator[tuple[Stretch, StretchFeatures]]:
     """Later stretches are surveyed while an earlier one is replayed."""
     lead = _AHEAD_ON_DASK if dask_address else _AHEAD_ON_THIS_MACHINE
     # The surveyor closes first, which frees the threads that wait for it.
@@ -99,24 +98,25 @@ class _Backfill:
     failed: dict[str, str] = field(default_factory=dict)
     dialect: Dialect | None = None
 
-    def ingest_pools(self, stretch: Stretch, features: MarketFeatures) -> None:
+    def ingest_pools(self, stretch: Stretch, features: StretchFeatures) -> None:
         from flows.ingest import Ingestion
 
         setup, names = self.setup, dict[str, str]()
         for turn in stretch.turns:
-            if setup.calendar.price_day(turn.slot, turn.day) in features.surveys:
+            if setup.calendar.price_day(turn.slot, turn.day) in features.at(turn).panel.row_of:
                 inputs = self.replayer.inputs(self.history, turn)
-                names |= wanted_from_sources(open_market(self.history, inputs, features), inputs)
+                names |= wanted_from_sources(open_market(self.history, inputs, features.at(turn)), inputs)
         first, last = setup.calendar.shift(stretch.turns[0].day, -1), stretch.turns[-1].day
         ingestion = Ingestion(setup.home, setup.settings, self.keys, setup.calendar)
-        gaps = ingestion.etfs(stretch.turns[-1].slot, first, last, unlisted_holdings(features, setup.user_files))
+        unlisted = unlisted_holdings(features.at(stretch.turns[-1]), setup.user_files)
+        gaps = ingestion.etfs(stretch.turns[-1].slot, first, last, unlisted)
         gaps += ingestion.stocks(stretch.turns[-1].slot, first, last, names)
         self.pool_gaps += gaps
         # A disputed close quotes the last day's prices, which no earlier report may show.
         self.replayer.source_gaps = self.market_gaps + [gap for gap in gaps if gap.table != BARS.name]
         self.history = setup.history()
 
-    def _take(self, turn: SlotDay, features: MarketFeatures) -> None:
+    def _take(self, turn: SlotDay, features: StretchFeatures) -> None:
         home = self.setup.home
         with Analyst(self.replayer.model_of(turn, self.llm), self.keys, home.cache, self.dialect) as analyst:
             try:
@@ -135,7 +135,7 @@ class _Backfill:
                 f"{analyst.trouble} The backfill stopped after {turn.day} {turn.slot}, which is PARTIAL."
             )
 
-    def replay_stretch(self, stretch: Stretch, features: MarketFeatures) -> None:
+    def replay_stretch(self, stretch: Stretch, features: StretchFeatures) -> None:
         try:
             for turn in stretch.turns:
                 if not self.replayer.is_done(turn):

@@ -73,7 +73,7 @@ class LimitUpBoard:
 class SoarerFinder:
     def __init__(self, panel: Panel, stocks: Indicators) -> None:
         self._panel, self._stocks = panel, stocks
-        self._soarers: dict[int, list[Soarer]] = {}
+        self.by_row: dict[int, list[Soarer]] = {}
 
     def _unlimited(self, row: int, column: int) -> bool:
         """Liquidation trading has no limit, and shows itself by a price outside the band."""
@@ -96,7 +96,7 @@ class SoarerFinder:
         return "상한가" if closed_there else "장중 터치"
 
     def soarers(self, row: int) -> list[Soarer]:
-        if row not in self._soarers:
+        if row not in self.by_row:
             panel = self._panel
             near = np.flatnonzero((panel.high[row] >= _NEAR_LIMIT * panel.base_price[row]) & (panel.volume[row] > 0))
             found = [
@@ -112,8 +112,8 @@ class SoarerFinder:
                 for column in near.tolist()
                 if (kind := self._kind(row, column))
             ]
-            self._soarers[row] = sorted(found, key=lambda each: -each.value_krw)
-        return self._soarers[row]
+            self.by_row[row] = sorted(found, key=lambda each: -each.value_krw)
+        return self.by_row[row]
 
 
 class LimitUpSurveyor(SoarerFinder):

@@ -1,5 +1,6 @@
 """Everything that follows from bars and theme membership alone. It serves a run, or a stretch of a backfill."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -21,12 +22,12 @@ from tasks.features.membership import build_membership
 from tasks.features.movers import HIGH_DAYS, Movers, at_new_high, find_movers
 from tasks.features.odds.rates import BaseRates, DaySignals
 from tasks.features.odds.setups import NO_SETUP, SetupIds, find_setups
-from tasks.features.theme_fit import compute_fits
+from tasks.features.theme_fit import Fits, compute_fits
 from tasks.features.theme_strength import compute_strength
 from tasks.features.themes import ThemeBoard, ThemeSurveyor
 from warehouse.as_of import History, View
 from warehouse.panel import Floats
-from warehouse.prices import Series
+from warehouse.prices import Panel, Series
 
 LOOKBACK_DAYS = 260
 
@@ -52,9 +53,17 @@ class MarketFeatures:
     That holds while no bar is corrected and no theme snapshot arrives between the first day's cutoff and the view's.
     """
 
-    def __init__(self, view: View, first: date, last: date, own_themes: Mapping[str, Sequence[str]], rules: RuleSet):
+    def __init__(
+        self,
+        view: View,
+        first: date,
+        last: date,
+        own_themes: Mapping[str, Sequence[str]],
+        rules: RuleSet,
+        panel: Panel | None = None,
+    ):
         self.rules, self._calendar = rules, view.calendar
-        self.panel = view.panel(view.calendar.shift(first, -LOOKBACK_DAYS), last)
+        self.panel = panel or view.panel(view.calendar.shift(first, -LOOKBACK_DAYS), last)
         themes = view.snapshot(THEMES)
         self.membership = build_membership(
             themes, own_themes, rules.themes, None if themes else view.snapshot(COMPANIES)
@@ -70,10 +79,13 @@ class MarketFeatures:
         return compute_indicators(self.panel)
 
     @cached_property
+    def _fits(self) -> Fits:
+        return compute_fits(self.panel, self._indicators, self.membership, self.rules.themes)
+
+    @cached_property
     def _themes(self) -> ThemeSurveyor:
-        fits = compute_fits(self.panel, self._indicators, self.membership, self.rules.themes)
-        strength = compute_strength(self.panel, self._indicators, self.membership, fits, self.rules.themes)
-        return ThemeSurveyor(self.panel, self._indicators, fits, strength, self.rules)
+        strength = compute_strength(self.panel, self._indicators, self.membership, self._fits, self.rules.themes)
+        return ThemeSurveyor(self.panel, self._indicators, self._fits, strength, self.rules)
 
     @cached_property
     def _adjusted_close(self) -> Floats:
@@ -82,6 +94,17 @@ class MarketFeatures:
     @cached_property
     def _limit_ups(self) -> LimitUpSurveyor:
         return LimitUpSurveyor(self.panel, self._indicators, self.membership, self.rules.limit_ups)
+
+    def carry_on_from(self, before: "MarketFeatures", first_changed: date) -> None:
+        """Take over its slowest work on the days before `first_changed`, on which the two panels must agree."""
+        self._base_rates = {key: rates for key, rates in before._base_rates.items() if key[0] <= first_changed}
+        rows = bisect_left(self.panel.days, first_changed)
+        self._limit_ups.by_row = {row: each for row, each in before._limit_ups.by_row.items() if row < rows}
+        if (self.panel.codes, self.membership) == (before.panel.codes, before.membership):
+            themes = self.rules.themes
+            self._fits = compute_fits(self.panel, self._indicators, self.membership, themes, before._fits, rows)
+            grouped = before._themes.grouper.by_row
+            self._themes.grouper.by_row = {row: each for row, each in grouped.items() if row < rows}
 
     def _setups_on(self, row: int) -> SetupIds:
         """Days are asked for in order, so those to the panel's end are found at once."""
@@ -147,12 +170,12 @@ class MarketFeatures:
             self.surveys[day] = Survey(day, themes, movers, limit_ups, signals.eligible, signals.heat, charts)
         return self.surveys[day]
 
-    def survey_all(self, days: Iterable[date]) -> None:
+    def survey_all(self, days: Iterable[date], *, keep_working: bool = False) -> None:
         """Survey those that have bars, then let go of the working arrays, which are most of the memory."""
         for day in days:
             if day in self.panel.row_of:
                 self.survey(day)
-        for working in ("_indicators", "_adjusted_close", "_themes", "_limit_ups"):
+        for working in () if keep_working else ("_indicators", "_fits", "_adjusted_close", "_themes", "_limit_ups"):
             vars(self).pop(working, None)
 
     def eligible(self, day: date) -> list[str]:

@@ -100,12 +100,12 @@ def ordinary_moves(stocks: Indicators) -> Flags:
     return ordinary
 
 
-def _partial_correlations(panel: Panel, stocks: Indicators, stock: Indices, part: Indices) -> Floats:
+def _partial_correlations(panel: Panel, stocks: Indicators, stock: Indices, part: Indices, start: int) -> Floats:
     """Of each stock's return with that of its part's other members, once the equal-weight market is taken out."""
-    traded = ordinary_moves(stocks) & (panel.value_krw > 0)
-    own = np.rint(100 * np.where(traded, stocks.return_pct, 0))
+    traded = ordinary_moves(stocks)[start:] & (panel.value_krw[start:] > 0)
+    own = np.rint(100 * np.where(traded, stocks.return_pct[start:], 0))
     market = np.rint(own.sum(axis=1, keepdims=True) / np.maximum(traded.sum(axis=1, keepdims=True), 1)) * traded
-    weight = np.rint(np.sqrt(np.where(traded, panel.value_krw, 0)))
+    weight = np.rint(np.sqrt(np.where(traded, panel.value_krw[start:], 0)))
 
     def of_the_others(values: Floats) -> Floats:
         each = values[:, stock]
@@ -137,8 +137,16 @@ def _smoothed(correlations: Floats) -> Floats:
     return np.where(known, np.rint(total / count), np.nan)
 
 
-def compute_fits(panel: Panel, stocks: Indicators, membership: Membership, rules: ThemeRules) -> Fits:
-    """A stock's fit with a joined theme is its best with any part."""
+def compute_fits(
+    panel: Panel,
+    stocks: Indicators,
+    membership: Membership,
+    rules: ThemeRules,
+    before: Fits | None = None,
+    same_rows: int = 0,
+) -> Fits:
+    """A stock's fit with a joined theme is its best with any part. The first `same_rows` are taken from `before`."""
+    start = max(same_rows - FIT_DAYS - SMOOTHED_DAYS, 0)
     parts = [(theme, codes) for theme, joined in enumerate(membership.parts.values()) for codes in joined.values()]
     listed = [
         (theme, part, panel.column_of[code])
@@ -147,10 +155,10 @@ def compute_fits(panel: Panel, stocks: Indicators, membership: Membership, rules
         if code in panel.column_of and code == company_code(code)
     ]
     theme, part, stock = np.array(listed, np.intp).reshape(-1, 3).T
-    with_parts = _smoothed(_partial_correlations(panel, stocks, stock, part))
+    with_parts = _smoothed(_partial_correlations(panel, stocks, stock, part, start))[same_rows - start :]
     pairs, pair = np.unique(theme * len(panel.codes) + stock, return_inverse=True)
     theme, stock = np.divmod(pairs, len(panel.codes))
-    fit, on_the_market = _reduced(np.fmax, with_parts, pair, len(pairs)), ~np.isnan(panel.close)[:, stock]
+    fit, on_the_market = _reduced(np.fmax, with_parts, pair, len(pairs)), ~np.isnan(panel.close[same_rows:])[:, stock]
     fit[~on_the_market] = np.nan
     # An unknown fit is the worst, so it counts only where the rules let every member count.
     ranked = np.where(np.isnan(fit), -_STEPS, fit)
@@ -158,4 +166,7 @@ def compute_fits(panel: Panel, stocks: Indicators, membership: Membership, rules
     # The giants move together and outweigh all others, so they would fit, and lead, every theme that lists both.
     margin = np.where(np.isin(panel.codes, rules.giants), 0, round(_STEPS * rules.fit_margin))[stock]
     counts = (ranked >= round(_STEPS * rules.min_fit)) & (best - ranked <= margin)
-    return Fits(panel.codes, list(membership.parts), stock, theme, fit / _STEPS, counts & on_the_market)
+    fit, counts = fit / _STEPS, counts & on_the_market
+    if before:
+        fit, counts = np.vstack([before.fit[:same_rows], fit]), np.vstack([before.counts[:same_rows], counts])
+    return Fits(panel.codes, list(membership.parts), stock, theme, fit, counts)

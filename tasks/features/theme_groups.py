@@ -46,7 +46,7 @@ class Grouper:
         self._one, self._other = np.array(shared, np.intp).reshape(-1, 2).T
         self._shared_stock = fits.stock[self._one]
         self._shared_themes = fits.theme[self._one] * len(fits.names) + fits.theme[self._other]
-        self._days: dict[int, Grouping] = {}
+        self.by_row: dict[int, Grouping] = {}
 
     def eligible(self, row: int) -> Flags:
         return eligible_stocks(self._panel, self._stocks, self._rules.pool, row)
@@ -88,12 +88,12 @@ class Grouper:
         return head_of
 
     def on(self, row: int) -> Grouping:
-        if row not in self._days:
+        if row not in self.by_row:
             rules, comp = self._rules.themes, self._strength.comp[row]
             order = np.argsort(-comp, kind="stable")[: np.count_nonzero(~np.isnan(comp))].tolist()
             head_of = self._fold(row, order)
             leads = (head_of == np.arange(len(comp))) & (comp >= rules.leading_comp) & (self._strength.r20_pct[row] > 0)
             leading = [theme for theme in order if leads[theme]][: rules.leading_groups]
             firsts = {group: stocks[0] for group, stocks in self.leaders(row, leading).items()}
-            self._days[row] = Grouping(order, head_of, leading, firsts)
-        return self._days[row]
+            self.by_row[row] = Grouping(order, head_of, leading, firsts)
+        return self.by_row[row]

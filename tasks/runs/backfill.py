@@ -7,7 +7,10 @@ from datetime import date, datetime
 from itertools import dropwhile, groupby
 from typing import NamedTuple
 
-from schemas.calendar import Calendar
+import numpy as np
+import pyarrow as pa
+
+from schemas.calendar import DAY, Calendar
 from schemas.errors import SihwangError, UsageError
 from schemas.home import Home
 from schemas.inputs import RunInputs
@@ -26,9 +29,10 @@ from tasks.runs.publishing import write_files
 from tasks.runs.rerun import RULE_ANALYST, model_for, refuse_if_worse
 from tasks.runs.steps import run_in_turn
 from tasks.user_files.setup import Setup
-from warehouse.as_of import History
+from warehouse.as_of import History, View
 from warehouse.batches import highest_batch
 from warehouse.ledger import Ledger
+from warehouse.prices import Panel
 
 
 class SlotDay(NamedTuple):
@@ -47,6 +51,8 @@ class Stretch:
     hindsight: bool
     own_themes: dict[str, tuple[str, ...]]
     rules: RuleSet
+    corrections: dict[datetime, date]
+    """When bars were corrected between its first cutoff and its last, and from which day."""
 
     @property
     def name(self) -> str:
@@ -60,36 +66,80 @@ def turns_between(calendar: Calendar, first: date, last: date, slots: Collection
 
 
 def stretches(setup: Setup, history: History, turns: list[SlotDay], *, hindsight: bool) -> Iterator[Stretch]:
-    """A month each, cut wherever a corrected bar or a new grouping of stocks changes what earlier days look like."""
+    """A month each, cut wherever a new grouping of stocks changes what earlier days look like."""
     calendar = setup.calendar
     since = calendar.shift(turns[0].day, -LOOKBACK_DAYS - 1)
     themes = history.revision_times(THEMES, since)
     industries = [each for each in history.revision_times(COMPANIES, since) if not themes or each < themes[0]]
-    # Base rates rest on the bars of every year.
-    revisions = sorted(history.revision_times(BARS, date.min) + themes + industries)
+    revisions = sorted(themes + industries)
+    corrections = history.corrections(BARS, after=calendar.cutoff(turns[0].slot, turns[0].day))
 
     def era(turn: SlotDay) -> tuple[date, int]:
         return turn.day.replace(day=1), bisect_right(revisions, calendar.cutoff(turn.slot, turn.day))
 
-    for _, shared in groupby(turns, era):
+    for shared in (list(each) for _, each in groupby(turns, era)):
+        first, last = (calendar.cutoff(turn.slot, turn.day) for turn in (shared[0], shared[-1]))
+        within = {at: day for at, day in corrections.items() if first < at <= last}
         yield Stretch(
-            list(shared), setup.home, calendar, history.batch, hindsight, setup.user_files.themes, setup.rules
+            shared, setup.home, calendar, history.batch, hindsight, setup.user_files.themes, setup.rules, within
         )
 
 
-def survey_stretch(stretch: Stretch) -> MarketFeatures:
+class StretchFeatures:
+    """Each turn's features. A correction has only the bars from its day on read again, and keeps the earlier work."""
+
+    def __init__(self, stretch: Stretch) -> None:
+        self._stretch, self._era = stretch, 0
+        self._first = stretch.calendar.price_day(stretch.turns[0].slot, stretch.turns[0].day)
+        self._start = stretch.calendar.shift(self._first, -LOOKBACK_DAYS)
+        view, self._days = self._open(0)
+        bars = view.table(BARS, self._start, self._days[-1], columns=BARS.column_names)
+        self._features = self._built(view, bars)
+        # With no correction to come, it holds nothing but its results while it waits for its turn.
+        self._bars = bars if stretch.corrections else bars.schema.empty_table()
+        del bars
+        self._features.survey_all(self._days, keep_working=bool(stretch.corrections))
+
+    def _era_of(self, turn: SlotDay) -> int:
+        return bisect_right(list(self._stretch.corrections), self._stretch.calendar.cutoff(turn.slot, turn.day))
+
+    def _open(self, era: int) -> tuple[View, list[date]]:
+        stretch, calendar = self._stretch, self._stretch.calendar
+        turns = [turn for turn in stretch.turns if self._era_of(turn) == era]
+        history = History(stretch.home, calendar, stretch.batch)
+        view = history.as_of(calendar.cutoff(turns[-1].slot, turns[-1].day), hindsight=stretch.hindsight)
+        return view, [calendar.price_day(slot, day) for day, slot in turns]
+
+    def _built(self, view: View, bars: pa.Table) -> MarketFeatures:
+        stretch, last = self._stretch, self._days[-1]
+        panel = Panel.of(bars, stretch.calendar, last)
+        return MarketFeatures(view, self._first, last, stretch.own_themes, stretch.rules, panel)
+
+    def at(self, turn: SlotDay) -> MarketFeatures:
+        if (era := self._era_of(turn)) == self._era:
+            return self._features
+        view, days = self._open(era)
+        corrected = list(self._stretch.corrections.values())[min(era, self._era) : max(era, self._era)]
+        changed = min(*corrected, min(days[-1], self._days[-1]) + DAY)
+        tail = view.table(BARS, max(changed, self._start), days[-1], columns=BARS.column_names)
+        same = int(np.searchsorted(self._bars["date"].to_numpy(), np.datetime64(changed)))
+        # A correction may only have made provisional bars final.
+        figures = (each.select(BARS.column_names) for each in (tail, self._bars[same:]))
+        is_unchanged = changed >= self._start and days[-1] == self._days[-1] and pa.Table.equals(*figures)
+        self._era, self._days = era, days
+        if not is_unchanged:
+            self._bars, before = pa.concat_tables([self._bars[:same], tail]), self._features
+            self._features = self._built(view, self._bars)
+            self._features.carry_on_from(before, changed)
+        return self._features
+
+
+def survey_stretch(stretch: Stretch) -> StretchFeatures:
     if highest_batch(stretch.home) < stretch.batch:
         raise SihwangError(
             f"A worker finds no current data in {stretch.home.root}. Share the home with every worker at the same path."
         )
-    calendar, (last_day, last_slot) = stretch.calendar, stretch.turns[-1]
-    view = History(stretch.home, calendar, stretch.batch).as_of(
-        calendar.cutoff(last_slot, last_day), hindsight=stretch.hindsight
-    )
-    days = [calendar.price_day(slot, day) for day, slot in stretch.turns]
-    features = MarketFeatures(view, days[0], days[-1], stretch.own_themes, stretch.rules)
-    features.survey_all(days)
-    return features
+    return StretchFeatures(stretch)
 
 
 @dataclass
@@ -141,9 +191,11 @@ class Replayer:
         )
         return inputs.model_copy(update={"source_gaps": tuple(self.source_gaps), "in_backfill": self.in_backfill})
 
-    def run(self, history: History, features: MarketFeatures, turn: SlotDay, analyst: Analyst, now: datetime) -> Report:
+    def run(
+        self, history: History, features: StretchFeatures, turn: SlotDay, analyst: Analyst, now: datetime
+    ) -> Report:
         inputs = self.inputs(history, turn)
-        report = run_in_turn(read_context(history, inputs, features), analyst)
+        report = run_in_turn(read_context(history, inputs, features.at(turn)), analyst)
         if analyst.trouble and (entry := self.ledger.current(*turn)) and entry.analyst != RULE_ANALYST:
             refuse_if_worse(self.ledger.revision(entry), report, analyst.trouble)
         rows = run_rows(report)

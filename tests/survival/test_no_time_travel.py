@@ -5,6 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from hypothesis import Phase, example, given, settings
@@ -88,6 +89,7 @@ def test_the_property_notices_a_view_that_sees_a_second_too_far(small_market, mo
 
 
 def test_the_property_notices_a_tape_shared_across_a_correction(small_market, monkeypatch):
+    monkeypatch.setattr(History, "corrections", lambda *_, **__: {})
     monkeypatch.setattr(History, "revision_times", lambda *_: [])
     with pytest.raises(AssertionError, match="moved in a backfill"):
         check_nothing_moves(small_market, 1, timedelta(hours=1), 9, 1)
@@ -102,12 +104,17 @@ def test_a_backfill_over_corrections_and_mid_month_snapshots_equals_the_days_run
     bars, themes = market.tables[BARS], market.tables[THEMES]
     old_bars = bars.filter(pc.equal(bars["date"], market.days[-7]))
     assert put(home, BARS, scrambled(BARS, old_bars, rng), in_seoul(second, 18)).corrected
+    for day, hour, more in ((first, 20, 1), (second, 20, 1), (second, 23, 2)):
+        todays = bars.filter(pc.equal(bars["date"], day))
+        traded = pc.add(todays["value_krw"], pa.array(rng.integers(0, more * 10**10, len(todays))))
+        todays = todays.set_column(todays.column_names.index("value_krw"), "value_krw", traded)
+        assert put(home, BARS, todays, in_seoul(day, hour)).corrected
     in_force = themes.filter(pc.equal(themes["date"], pc.max(themes.filter(pc.less(themes["date"], first))["date"])))
     assert put(home, THEMES, scrambled(THEMES, in_force, rng), in_seoul(third, 12)).corrected
     assert fourth in lake.read(home, THEMES)["date"].to_pylist()
 
     single, turns = copy_of(home, tmp_path / "single"), turns_between(CALENDAR, first, fourth, tuple(Slot), LONG_AFTER)
     setup = Setup.load(home)
-    assert [len(each.turns) for each in stretches(setup, setup.history(), turns, hindsight=False)] == [5, 2, 2, 3]
+    assert [len(each.turns) for each in stretches(setup, setup.history(), turns, hindsight=False)] == [7, 2, 3]
     backfilled, expected = results(play(home, first, fourth)), one_by_one(single, turns)
     assert [turn for turn in turns if backfilled[turn] != expected[turn]] == []

@@ -72,7 +72,7 @@ def stored_files(home):
 
 
 STEP = st.tuples(
-    st.sampled_from((BARS, *TABLES)),
+    st.sampled_from((0, 0, 1, 2)),
     st.dictionaries(st.sampled_from(CODES), st.tuples(st.sampled_from(DAYS), st.integers(0, 3)), min_size=1),
     st.integers(0, 100),
     st.booleans(),
@@ -84,8 +84,10 @@ STEP = st.tuples(
 def test_merging_changes_no_answer_at_any_batch_or_cutoff(steps, full_rows):
     with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch, views.connect() as sql:
         patch.setattr(compaction, "FULL_ROWS", full_rows)
-        homes, cutoffs = (plain, merged) = [Home(Path(folder) / name) for name in ("plain", "merged")], [LATER]
-        for table, rows, hours, merging in steps:
+        plain, merged = homes = [Home(Path(folder) / name) for name in ("plain", "merged")]
+        cutoffs = [LATER]
+        for kind, rows, hours, merging in steps:
+            table = TABLES[kind]
             cutoffs.append(in_seoul(TUESDAY, 16) + timedelta(hours=hours))
             for home in homes:
                 put(home, [row(table, day, code, value) for code, (day, value) in rows.items()], table, cutoffs[-1])
@@ -130,7 +132,9 @@ def test_readers_that_began_before_a_merge_go_on_and_an_open_file_is_deleted_lat
             compaction.compact(home)
             put(home, [bar(FRIDAY, "100030")], at=LATER)
             assert held.exists()
-            assert notebook.execute("SELECT count(*), min(volume) FROM bars WHERE code < '100030'").fetchall() == [(8, 12)]
+            assert notebook.execute("SELECT count(*), min(volume) FROM bars WHERE code < '100030'").fetchall() == [
+                (8, 12)
+            ]
             assert history.as_of(in_seoul(FRIDAY, 16)).table(BARS).to_pylist() == before[0][0][0]
         put(home, [bar(FRIDAY, "100040")], at=LATER)
     assert not held.exists()
@@ -143,7 +147,9 @@ def as_version_1(home):
 
 
 def import_two_tables(home):
-    given = {table: conform(table, pa.Table.from_pylist([row(table, TUESDAY, "100030", 3)])) for table in (BARS, FILINGS)}
+    given = {
+        table: conform(table, pa.Table.from_pylist([row(table, TUESDAY, "100030", 3)])) for table in (BARS, FILINGS)
+    }
     lake.append_all(home, given, source="test", fetched_at=LATER, calendar=CALENDAR)
 
 
@@ -158,7 +164,9 @@ def before_each_change_on_disk(monkeypatch, do):
         yield
 
 
-@pytest.mark.parametrize("work", [compaction.compact, import_two_tables, batches.stamp_format], ids=lambda f: f.__name__)
+@pytest.mark.parametrize(
+    "work", [compaction.compact, import_two_tables, batches.stamp_format], ids=lambda f: f.__name__
+)
 def test_a_kill_a_full_disk_or_an_interrupt_at_any_step_leaves_all_or_nothing(work, home, tmp_path, monkeypatch):
     """A copy of the home between two steps is what a kill there would leave."""
     fill(home)
@@ -200,7 +208,9 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-def test_a_lost_file_is_an_error_that_names_the_mend_which_brings_back_every_answer(damage, home, tmp_path, monkeypatch):
+def test_a_lost_file_is_an_error_that_names_the_mend_which_brings_back_every_answer(
+    damage, home, tmp_path, monkeypatch
+):
     monkeypatch.setattr(batches, "LINGER_SECONDS", 0)
     before = fill(home)
     spare = shutil.copytree(home.lake, tmp_path / "spare")
