@@ -1,6 +1,7 @@
 """The values of the agents' JSON, as a reader says them."""
 
 UNKNOWN = "미확인"
+UNDATED_RESULTS = f"최초 발표일 {UNKNOWN}"
 KOREAN = {
     "full": "정상",
     "half": "절반",

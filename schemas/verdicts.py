@@ -47,9 +47,21 @@ class Verdict(Frozen):
         return [reason for reason in self.reasons if reason.effect not in ("half", "note")]
 
     @property
+    def distinct_blockers(self) -> list[Reason]:
+        """Without those that only say again what another has said."""
+        fired = {reason.rule: reason.text for reason in self.blockers}
+        missing = fired.get("MISSING_DOMAIN", "")
+        repeats = {
+            "G3": "재료" in missing,
+            "G4": "수급" in missing or "FLOW_NEGATIVE" in fired,
+            "G2": "VETO_RR" in fired,
+        }
+        return [reason for reason in self.blockers if not repeats.get(reason.rule)]
+
+    @property
     def summary(self) -> str:
         """What holds it back most, or why it is a GO, in a few words of Korean."""
         if self.verdict != "GO":
-            return ", ".join(list(dict.fromkeys(reason.text for reason in self.blockers))[:2])
+            return ", ".join(reason.text for reason in self.distinct_blockers[:2])
         halvings = ", ".join(reason.text for reason in self.reasons if reason.effect == "half")
         return f"4조건 충족, 비중 절반 ({halvings})" if halvings else "4조건 충족"

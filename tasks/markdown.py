@@ -1,6 +1,7 @@
 """Templates to Markdown. Every value that a template prints stays text, whoever wrote it."""
 
 import re
+from collections.abc import Collection
 from datetime import date
 from functools import cache, partial
 from pathlib import Path
@@ -94,8 +95,11 @@ def trade_text(event: Event) -> str:
     return f"{event.reason} ({', '.join(figures)})" if figures else event.reason
 
 
-def _opinion(result: AgentResult) -> str:
-    risk = f" 위험: {result.risk_factor}" if result.risk_factor else ""
+def _opinion(result: AgentResult, named_unknown: Collection[str] = ()) -> str:
+    """Without the risk that is only that one of `named_unknown` is unknown."""
+    said = [f"{name} {UNKNOWN}" for name in named_unknown]
+    risks = ", ".join(each for each in (result.risk_factor or "").split(", ") if each not in said)
+    risk = f" 위험: {risks}" if risks else ""
     return f"{result.key_evidence}{risk}{' (모델 실패, 규칙 기반)' if result.author == 'fallback' else ''}"
 
 

@@ -42,6 +42,16 @@ class SlotContext:
     grades: tuple[Grade, ...]
     """Of the predictions for the day. Only the post-market grades."""
 
+    @property
+    def missing_for_all(self) -> tuple[str, ...]:
+        """Of 공시, 뉴스 and 수급, what no analysed stock has."""
+        known = {
+            "공시": any(stock.filings_searched for stock in self.stocks),
+            "뉴스": any(stock.news_searched for stock in self.stocks),
+            "수급": any(stock.flow for stock in self.stocks),
+        }
+        return tuple(name for name, is_known in known.items() if self.stocks and not is_known)
+
 
 def open_market(history: History, inputs: RunInputs, features: MarketFeatures | None = None) -> Market:
     view = history.as_of(inputs.cutoff, hindsight=inputs.hindsight)

@@ -65,11 +65,11 @@ def _restraints(context: SlotContext, book: Book, decision: StockDecision) -> di
 
 
 def decide(context: SlotContext, agents: Sequence[DomainAnswers]) -> Decisions:
-    inputs, rules, ceilings = context.inputs, context.rules, _ceilings(context)
+    inputs, rules, ceilings, missing = context.inputs, context.rules, _ceilings(context), context.missing_for_all
     # Limit-ups' grades and sell signals come from the agents' answers, and bear on the verdict in turn.
     on_merit = {
         each.code: decide_stock(
-            each, context.pool[each.code], agents, rules, inputs.capital_krw, ceilings.get(each.code)
+            each, context.pool[each.code], agents, rules, inputs.capital_krw, ceilings.get(each.code), missing
         )
         for each in context.stocks
     }

@@ -114,16 +114,6 @@ def data_gaps(market: Market, slot: Slot, gaps: Sequence[Gap]) -> list[Gap]:
     return [*gaps, *(gap for gap in _market_gaps(market, slot) if gap.table not in explained)]
 
 
-def missing_for_all(context: SlotContext) -> list[str]:
-    """Of 공시, 뉴스 and 수급, what no analysed stock has. The header names it once, so no stock need repeat it."""
-    known = {
-        "공시": any(stock.filings_searched for stock in context.stocks),
-        "뉴스": any(stock.news_searched for stock in context.stocks),
-        "수급": any(stock.flow for stock in context.stocks),
-    }
-    return [name for name, is_known in known.items() if context.stocks and not is_known]
-
-
 def find_gaps(context: SlotContext, decisions: Decisions) -> list[Gap]:
     gaps = data_gaps(context.market, context.slot, context.inputs.source_gaps)
     unsearched = sum(not stock.filings_searched for stock in context.stocks)

@@ -7,11 +7,13 @@ from attrs import evolve, frozen
 
 from schemas.agents import Analysis, Domain
 from schemas.rules import RuleSet
+from schemas.tracking import HoldingStatus
 from schemas.verdicts import CALL_NAMES, Call, Verdict
 from tasks.agents.asking import DomainAnswers
 from tasks.features.market import Stock
 from tasks.synthesis.decide import synthesize
 from tasks.tracking import Candidate, shares_for
+from tasks.tracking.advice import unknown_note
 
 
 @frozen(eq=False)
@@ -47,6 +49,17 @@ class StockDecision:
     @property
     def call(self) -> str:
         return CALL_NAMES[self.verdict.verdict]
+
+    @property
+    def why(self) -> str:
+        return self.candidate.why
+
+    def reason_for(self, held: HoldingStatus) -> str:
+        """A holding's reason, without what every stock lacks."""
+        if not (unknown := unknown_note(self.candidate)):
+            return held.reason
+        own = unknown_note(self.candidate, self.candidate.missing_for_all)
+        return "; ".join([held.reason.removesuffix(f"; {unknown[0]}"), *own])
 
     @property
     def conditions_met(self) -> int:
@@ -85,12 +98,14 @@ def decide_stock(
     rules: RuleSet,
     capital_krw: int,
     ceiling: Call | None = None,
+    missing_for_all: tuple[str, ...] = (),
 ) -> StockDecision:
     results = {each.domain: each.answers[stock.code].result for each in answers if stock.code in each.answers}
     analysis = Analysis.model_validate({"code": stock.code, "name": stock.name} | dict(results.items()))
     verdict, theme = synthesize(analysis, rules, ceiling=ceiling), stock.theme.name if stock.theme else None
+    flows_through = stock.flow.day if stock.flow else None
     candidate = Candidate(
-        verdict, analysis, theme, stock.close, stock.adv20_krw, stock.flow.day if stock.flow else None
+        verdict, analysis, theme, stock.close, stock.adv20_krw, flows_through, missing_for_all=missing_for_all
     )
     return StockDecision(stock, roles, candidate, shares_for(candidate, capital_krw, rules))
 

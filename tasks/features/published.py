@@ -6,6 +6,7 @@ from typing import Literal
 
 from schemas.agents import CatalystGrade
 from schemas.facts import UNKNOWN, clipped
+from schemas.korean import UNDATED_RESULTS
 
 TITLE_CHARACTERS = 200
 
@@ -49,7 +50,7 @@ class Published:
     @property
     def dated(self) -> str:
         if self.kind == "실적" and self.published_on != self.seen_on:
-            return f"최초 발표일 {self.published_on or UNKNOWN}"
+            return f"최초 발표일 {self.published_on}" if self.published_on else UNDATED_RESULTS
         return str(self.published_on or f"발행일 {UNKNOWN}")
 
     def shortened(self) -> "Published":

@@ -13,10 +13,8 @@ from schemas.verdicts import CALL_NAMES, Call
 from tasks.decisions.context import SlotContext
 from tasks.decisions.deciding import Decisions
 from tasks.decisions.exposure import exposures, held_by_theme, values_of
-from tasks.decisions.health import missing_for_all
 from tasks.markdown import trade_text
 from tasks.report.account import AccountGlance, account
-from tasks.report.orders import RULES_OF_INPUT
 from tasks.tracking.exits import won
 from tasks.units.standing import BookStanding
 from warehouse.etfs import with_etfs
@@ -36,9 +34,10 @@ _BLOCKER_NAMES = {
     "FALLBACK": "모델 실패",
     "X1": "채권·주식 충돌",
     "X3": "촉매 선반영",
+    "FLOW_NEGATIVE": "수급 부정",
     "G1": "고점 신호",
     "G3": "구조적 재료 없음",
-    "G4": "수급 미확인·미충족",
+    "G4": "수급 미충족",
 }
 
 
@@ -48,15 +47,15 @@ def some_of(names: Sequence[str], most: int = NAMES_SHOWN, unit: str = "종목")
 
 def no_go_fold(context: SlotContext, decisions: Decisions) -> Fold:
     """An input that every stock lacks rules out any GO, so this is where it is named."""
-    missing = missing_for_all(context)
-    counted = _BLOCKER_NAMES.keys() - {rule for name in missing for rule in RULES_OF_INPUT[name]}
-    rules = (reason.rule for each in decisions.stocks.values() for reason in each.verdict.blockers)
-    blockers = Counter(rule for rule in rules if rule in counted).most_common(4)
+    missing = context.missing_for_all
+    rules = (reason.rule for each in decisions.stocks.values() for reason in each.candidate.own_blockers)
+    blockers = Counter(rule for rule in rules if rule in _BLOCKER_NAMES).most_common(4)
     common = [f"{_BLOCKER_NAMES[rule]} {count}종목" for rule, count in blockers]
     lines = [Line(label="주로 막은 것", text=f"{', '.join(common)} (중복 포함)")] if common else []
     if not missing:
         return Fold(label="GO 없음", text=", ".join(common[:2]) or "조건을 채운 종목 없음", lines=tuple(lines))
     blind = " 보유 종목에 생긴 악재도 놓칠 수 있습니다." * bool(decisions.book.holdings)
+    blind += " 실적의 최초 발표일과 선반영 여부도 알 수 없습니다." * ("공시" in missing)
     lines.insert(0, Line(label="이유", text=f"이 자료가 없으면 어느 종목도 GO가 될 수 없습니다.{blind}"))
     return Fold(label="GO 없음", text=f"전 종목 {'·'.join(missing)} {UNKNOWN}", lines=tuple(lines))
 

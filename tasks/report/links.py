@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from markupsafe import Markup
 
-# What is left as it is, or else a run of text. A quotation is someone else's words, and a fold's line is for opening it.
+# What is left alone, or else a run of text. A quotation is someone else's words, and a fold's line only opens it.
 _PARTS = re.compile(
     r'<(a|svg|th|h1|code)\b.*?</\1>|<summary class="line">.*?</summary>|<[^>]*>|「[^」]*」|(?P<text>[^<「]{2,})',
     re.DOTALL,

@@ -8,17 +8,13 @@ from schemas.orders import Line, SheetRow, Side
 from schemas.tracking import HoldingStatus
 from tasks.decisions.context import SlotContext
 from tasks.decisions.deciding import Decisions
-from tasks.decisions.health import missing_for_all
 from tasks.decisions.pool import WATCHED
 from tasks.decisions.stock_decision import StockDecision
 from tasks.features.published import Published
-from tasks.tracking.advice import unknown_note
 from tasks.tracking.exits import won
 
 _ORDER: tuple[Side, ...] = ("SELL", "TRIM", "BUY", "WITHDRAWN", "CHECK", "UNSIZED", "HOLD", "WATCH")
 _ITEMS_QUOTED = 2
-RULES_OF_INPUT = {"공시": ("UNKNOWN_RED_FLAG",), "뉴스": ("UNKNOWN_NEWS",), "수급": ("G4",)}
-"""The blockers that say no more than that the input is missing."""
 
 
 def _quoted(items: Sequence[Published]) -> list[Line]:
@@ -52,10 +48,8 @@ def _holding_particulars(held: HoldingStatus, quote: str) -> Iterator[Line]:
         yield Line(label="예약 주문", text=", ".join(resting))
 
 
-def _holding(context: SlotContext, held: HoldingStatus, decision: StockDecision | None, named: list[str]) -> SheetRow:
-    sale, reason = next((each for each in held.orders if each.kind == "market"), None), held.reason
-    if decision and (unknown := unknown_note(decision.candidate)):
-        reason = "; ".join([reason.removesuffix(f"; {unknown[0]}"), *unknown_note(decision.candidate, named)])
+def _holding(context: SlotContext, held: HoldingStatus, decision: StockDecision | None) -> SheetRow:
+    sale = next((each for each in held.orders if each.kind == "market"), None)
     priced = f", {held.close_day:%m-%d}까지의 시세" if held.close_day else ""
     bad = [item for item in context.market.published(held.code) if item.bad] if decision else []
     row = SheetRow(
@@ -68,7 +62,7 @@ def _holding(context: SlotContext, held: HoldingStatus, decision: StockDecision 
         target=held.trusted("target"),
         return_pct=held.return_pct,
         higher_stop=held.higher_stop,
-        reason=reason,
+        reason=decision.reason_for(held) if decision else held.reason,
         sources=(
             Line(label="출처", text=f"holdings.csv{priced}{_flows_source(decision)}"),
             *_quoted(sorted(bad, key=lambda item: item.seen_on, reverse=True)),
@@ -104,19 +98,13 @@ def _go(context: SlotContext, go: StockDecision, is_held: bool) -> SheetRow:
     )
 
 
-def _held_back_by(decision: StockDecision, named: Sequence[str]) -> str:
-    shared = {rule for name in named for rule in RULES_OF_INPUT[name]}
-    own = dict.fromkeys(each.text for each in decision.verdict.blockers if each.rule not in shared)
-    return ", ".join(list(own)[:3]) or decision.verdict.summary
-
-
 def _withdrawn(context: SlotContext, decisions: Decisions) -> Iterator[SheetRow]:
     """The reader may have left the order with their broker overnight."""
     opens_on = context.calendar.shift(context.market.day, 1)
     for before in context.opening_book.stocks:
         now = decisions.stocks.get(before.code)
         if (before.verdict, before.decided_for) == ("GO", opens_on) and not (now and now.verdict.verdict == "GO"):
-            why = f"{now.call}: {now.verdict.summary}" if now else "시세 없음"
+            why = f"{now.call}: {now.why}" if now else "시세 없음"
             yield SheetRow(
                 **(_of_stock(now) if now else {"code": before.code, "name": before.name}),
                 side="WITHDRAWN",
@@ -125,15 +113,15 @@ def _withdrawn(context: SlotContext, decisions: Decisions) -> Iterator[SheetRow]
 
 
 def sheet_rows(context: SlotContext, decisions: Decisions) -> tuple[SheetRow, ...]:
-    book, named = decisions.book, missing_for_all(context)
+    book = decisions.book
     held, plans = {each.code for each in book.holdings}, {each.code: each.plan.text for each in book.plans}
-    rows = [_holding(context, each, decisions.stocks.get(each.code), named) for each in book.holdings]
+    rows = [_holding(context, each, decisions.stocks.get(each.code)) for each in book.holdings]
     rows += (_go(context, go, go.code in held) for go in decisions.called("GO"))
     rows += _withdrawn(context, decisions)
     listed = {row.code for row in rows}
     watched = [each for each in decisions.stocks.values() if WATCHED in each.roles and each.code not in listed]
     rows += (
-        SheetRow(**_of_stock(each), side="WATCH", reason=_held_back_by(each, named), plan=plans.get(each.code))
+        SheetRow(**_of_stock(each), side="WATCH", reason=each.why, plan=plans.get(each.code))
         for each in sorted(watched, key=lambda each: -abs(each.stock.return_pct))
     )
     return tuple(sorted(rows, key=lambda row: _ORDER.index(row.side)))

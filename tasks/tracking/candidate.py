@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from datetime import date
 
-from schemas.agents import Analysis, ChartFields
+from schemas.agents import DOMAIN_NAMES, Analysis, ChartFields
+from schemas.korean import UNDATED_RESULTS
 from schemas.rules import RuleSet
-from schemas.verdicts import Verdict
+from schemas.verdicts import Reason, Verdict
 from tasks.synthesis.stock import exact
 
 
@@ -19,6 +20,31 @@ class Candidate:
     flows_through: date | None = None
     theme_room_krw: int | None = None
     """What the limit on its theme leaves, if that is less than it would take."""
+    missing_for_all: tuple[str, ...] = ()
+    """Of 공시, 뉴스 and 수급, what no stock of the slot has. The header names it, so no stock repeats it."""
+
+    @property
+    def own_blockers(self) -> list[Reason]:
+        catalyst = self.analysis.material and self.analysis.material.domain_specific.catalyst
+        # Only a search of filings can date a result, and so tell whether it is priced in.
+        undated = ["UNKNOWN_PRICED_IN"] * (catalyst or "").endswith(f"({UNDATED_RESULTS})")
+        only_flows = ["MISSING_DOMAIN"] * (len(self.analysis.results) == len(DOMAIN_NAMES) - 1)
+        rules = {"공시": ["UNKNOWN_RED_FLAG", *undated], "뉴스": ["UNKNOWN_NEWS"], "수급": only_flows}
+        shared = {rule for name in self.missing_for_all for rule in rules[name]}
+        return [reason for reason in self.verdict.distinct_blockers if reason.rule not in shared]
+
+    @property
+    def why(self) -> str:
+        """The verdict's summary, for a report whose header has named what every stock lacks."""
+        if not self.verdict.blockers:
+            return self.verdict.summary
+        return ", ".join(reason.text for reason in self.own_blockers[:2]) or "전 종목 공통의 자료 공백뿐"
+
+    @property
+    def remedies(self) -> list[str]:
+        """Empty for a GO."""
+        own = list(dict.fromkeys(reason.remedy for reason in self.own_blockers))
+        return own or [f"{'·'.join(self.missing_for_all)} 수집"] * bool(self.verdict.blockers)
 
     @property
     def size_note(self) -> str | None:

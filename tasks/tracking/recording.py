@@ -35,14 +35,14 @@ def _listed(texts: Iterable[str]) -> str:
 
 def _with_verdict(before: Followed | None, candidate: Candidate, next_open: date) -> Followed:
     verdict = candidate.verdict
-    binding = [reason for reason in verdict.reasons if reason.effect == verdict.verdict]
+    binding = [reason for reason in candidate.own_blockers if reason.effect == verdict.verdict]
     fields = {
         "code": verdict.code,
         "name": verdict.name,
         "theme": candidate.theme or (before.theme if before else None),
         "verdict": verdict.verdict,
-        "why": _listed(reason.text for reason in binding) or verdict.summary,
-        "remedy": _listed(reason.remedy for reason in binding) or "GO 재판정",
+        "why": _listed(reason.text for reason in binding) or candidate.why,
+        "remedy": _listed(reason.remedy for reason in binding) or _listed(candidate.remedies) or "GO 재판정",
         "decided_for": next_open,
         "has_all_domains": len(candidate.analysis.results) == len(DOMAIN_NAMES),
     }

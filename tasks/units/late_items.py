@@ -24,6 +24,9 @@ class LateItems:
     left_out: int
     weighty: list[Arrival]
     """All bad news and every S or A item, shown or not."""
+    analysed: list[str]
+    """The codes of the weighty that are in the pool."""
+    has_undated_news: bool
 
 
 class Weighing(Answer):
@@ -32,7 +35,8 @@ class Weighing(Answer):
 
 def late_items(context: SlotContext, since: datetime, results_since: datetime | None = None) -> LateItems:
     arrivals = Arrivals(context.market, since, results_since).by_stock()
-    chosen = [each for each in arrivals if each.item.kind != "실적"][:SHOWN]
+    # A D is any story that names the stock and reports no event.
+    chosen = [each for each in arrivals if each.item.kind != "실적" and each.item.label != "D"][:SHOWN]
     results = sorted((each for each in arrivals if each.item.kind == "실적"), key=lambda each: -each.value_krw)
     for against in (True, False):
         alike = [each for each in results if (each.item.bad or each.item.missed) == against]
@@ -46,7 +50,9 @@ def late_items(context: SlotContext, since: datetime, results_since: datetime | 
         if each.code in codes or (each.code in context.pool and (each.item.bad or each.item.kind != "뉴스"))
     ]
     weighty = [each for each in arrivals if each.item.bad or each.item.grade in "SA"]
-    return LateItems(context.market.day, shown, len(arrivals) - len(shown), weighty)
+    analysed = [each.code for each in weighty if each.code in context.pool]
+    undated = any(each.item.kind == "뉴스" and not each.item.published_on for each in arrivals)
+    return LateItems(context.market.day, shown, len(arrivals) - len(shown), weighty, analysed, undated)
 
 
 def weighing_jobs(unit: str, items: LateItems) -> dict[str, Job[Weighing]]:
@@ -63,12 +69,10 @@ def weighing_jobs(unit: str, items: LateItems) -> dict[str, Job[Weighing]]:
     def by_rule() -> Weighing:
         parts = []
         for label, is_bad in (("악재", True), ("A급 이상", False)):
-            found = [each for each in items.weighty if each.item.bad == is_bad]
-            if names := [each.name for each in found if each in read]:
-                parts.append(f"{label}: {', '.join(names)}{' 등' if len(found) > len(names) else ''}.")
-        parts = parts or ["A급 이상의 재료나 악재로 분류된 항목은 없다."]
-        if any(each.item.kind == "뉴스" and not each.item.published_on for each in items.shown):
-            parts.append("발행일을 모르는 뉴스는 악재인지 가리지 않았다.")
+            if names := [
+                each.name for each in items.weighty if each.item.bad == is_bad and each.code in items.analysed
+            ]:
+                parts.append(f"분석 종목 중 {label}: {', '.join(names)}.")
         return Weighing(reading=" ".join(parts))
 
     return {"items": Job(unit, "units/late_items", sheet, Weighing, by_rule)}

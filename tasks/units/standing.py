@@ -13,6 +13,7 @@ from tasks.decisions.stock_decision import StockDecision
 from tasks.features.upcoming.event import DueEvent
 from tasks.features.upcoming.stock import stock_events
 
+_TOLD_IN_FULL = 8
 _PAPER_EVENTS = ("buy", "sell", "lapse", "cancel", "exit_due", "split", "write_off", "no_order", "no_bar", "void")
 
 
@@ -44,6 +45,23 @@ class BookStanding:
     ended: list[Event]
     stage_changes: list[Followed]
     verdict_changes: list[VerdictChange]
+
+    def _is_yours(self, code: str) -> bool:
+        return any(each.code == code for each in (*self.watched, *(held for held, _ in self.holdings)))
+
+    @property
+    def waits_to_check(self) -> list[Waiting]:
+        """The nearest to a GO, the user's own, and any with an event ahead."""
+        return [
+            each
+            for place, each in enumerate(self.waiting)
+            if place < _TOLD_IN_FULL or each.next_event or self._is_yours(each.followed.code)
+        ]
+
+    @property
+    def reached_untold(self) -> list[StockDecision]:
+        """They are only named. A market-wide fall brings dozens to their price at once."""
+        return [each for _, each in self.reached[_TOLD_IN_FULL:] if each.call != "GO" and not self._is_yours(each.code)]
 
     @property
     def corrected(self) -> list[HoldingStatus]:

@@ -9,6 +9,7 @@ from attrs import frozen
 
 from schemas.errors import SihwangError, cause_of
 from schemas.facts import plain
+from schemas.korean import UNDATED_RESULTS
 from schemas.predictions import Prediction
 from tasks.decisions.context import SlotContext
 from tasks.llm.analyst import Analyst
@@ -40,6 +41,12 @@ class UnitAsker:
             attempts = max(len(outcome.attempts), 1)
             said[key] = UnitAnswer(outcome.answer.model_dump(), outcome.author, attempts, failures)
         return {key: said[key] for key in jobs}
+
+
+def _footnoted(body: str) -> str:
+    """With no search of filings every result is undated, which is said once."""
+    undated = f" ({UNDATED_RESULTS})"
+    return f"{body.replace(undated, '†')}\n† {UNDATED_RESULTS}\n" if body.count(undated) > 2 else body
 
 
 class ReportUnit(Protocol):
@@ -115,7 +122,7 @@ class Unit(Generic[F, *Ts]):
             self.id,
             self.title,
             "PARTIAL" if unmet or stood_in else "SKIP" if self.has_nothing_to_say(facts) else "OK",
-            render("units", "unit", unit=self, stood_in=stood_in, unmet=unmet, cause=None) + "\n" + body,
+            render("units", "unit", unit=self, stood_in=stood_in, unmet=unmet, cause=None) + "\n" + _footnoted(body),
             facts,
             as_json(facts),
             said,

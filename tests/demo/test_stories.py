@@ -165,7 +165,9 @@ def test_reports_give_each_waits_prices_the_exposure_and_the_stocks_that_came_to
     standing, printed = standing_facts(report.context, report.decisions), plain(report.markdown)
     assert standing.waiting and standing.reached and "테마 노출: " in printed
     assert all(each.decision.candidate.chart.plan.text in printed for each in standing.waiting)
-    assert all(each.text in printed and "가격 도달" in decision.roles for each, decision in standing.reached)
+    told = printed.partition("계획한 가격에 온 종목")[2].partition("\n#")[0]
+    assert all(each.name in told and "가격 도달" in decision.roles for each, decision in standing.reached)
+    assert all(each.text in told for each, _ in standing.reached[:8])
 
 
 def test_a_broken_chart_is_not_positive_whoever_says_so(week):

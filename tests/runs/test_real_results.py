@@ -1,5 +1,6 @@
 """The known answers about real results: each in the right report, and in no earlier one."""
 
+import re
 from datetime import date
 
 import pyarrow as pa
@@ -52,7 +53,7 @@ def reports(home):
     ],
 )
 def test_a_release_leads_that_post_markets_news_once_and_is_in_the_evenings_list(reports, day, told, figures):
-    first = header(reports[day, Slot.POST_MARKET]).split("\n- **보유 ")[1].partition("\n")[0]
+    first = re.search(r"\n- \*\*(보유|관심) .*", header(reports[day, Slot.POST_MARKET]))[0]
     assert told in first and figures in first and f"dart.fss.or.kr/dsaf001/main.do?rcpNo={day:%Y%m%d}" in first
     stock = told.split()[0]
     assert [turn for turn, each in reports.items() if f"{stock} 실적" in header(each)] == [(day, Slot.POST_MARKET)]

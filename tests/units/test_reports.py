@@ -155,6 +155,49 @@ def test_filings_that_nothing_declares_complete_clear_no_red_flag_and_give_no_go
     assert False not in flags
 
 
+def test_what_every_stock_lacks_is_named_in_the_header_and_in_no_unit(home, market):
+    unsearched = {table: rows for table, rows in market.tables.items() if table is not korea.FILING_SEARCHES}
+    furnish(home, replace(market, tables=unsearched))
+    for (_, slot), report in play(home, market.days[-1]).items():
+        assert report.decisions.book.holdings and "- **GO 없음**: 전 종목 공시 미확인" in text(report)
+        for unit in report.units.values():
+            assert "공시 미확인" not in unit.markdown and unit.markdown.count("최초 발표일 미확인") <= 2, unit.id
+        assert slot is not Slot.POST_MARKET or "| 전 종목 공통의 자료 공백뿐 | 공시 수집" in report.units["8"].markdown
+
+
+def test_no_verdict_gives_one_reason_twice(reports):
+    dumped = [
+        each for report in reports.values() for each in report.decisions.stocks.values() if each.candidate.is_dumped
+    ]
+    assert dumped
+    assert all(" ".join(reason.text for reason in each.candidate.own_blockers).count("폭탄") == 1 for each in dumped)
+
+
+def test_stories_that_report_no_event_are_counted_and_not_listed(reports):
+    lists = [report.units["mo3"].facts for (_, slot), report in reports.items() if slot is Slot.MORNING]
+    assert any(each.left_out for each in lists) and any(each.shown for each in lists)
+    assert not [each for found in lists for each in found.shown if (each.item.kind, each.item.label) == ("뉴스", "D")]
+
+
+def test_each_test_of_the_regime_shows_the_figure_that_it_read(reports, market):
+    report = reports[market.days[-1], Slot.EVENING]
+    macro, printed = report.context.market.macro, report.units["ev1"].markdown
+    assert f": 원/달러 5일 {macro.usd_krw.change_pct(5):+.2f}%, 기준 +2.00% 이상" in printed
+    assert f": MA20 위 종목 {macro.breadth_pct:.1f}%, 기준 30.0% 미만" in printed
+    assert "자료 없음" not in printed
+
+
+def test_q2_weighs_each_theme_that_drew_money_by_its_price_and_trading(reports):
+    units = [report.units["ev3"] for (_, slot), report in reports.items() if slot is Slot.EVENING]
+    rows = [
+        (theme, next(line for line in unit.markdown.partition("## Q2")[2].splitlines() if f"| {theme.name} |" in line))
+        for unit in units
+        for theme in unit.facts.gaining
+    ]
+    assert {theme.value_ratio < 1 for theme, _ in rows} == {True, False}
+    assert all(("오늘 거래가 식음" in row) == (theme.value_ratio < 1) for theme, row in rows)
+
+
 def test_stocks_that_a_search_left_out_are_counted_in_the_header(home, market):
     stored(home, market, filing_searches=lambda rows: rows.set_column(0, "stock", [[market.cast["last_go"]]]))
     report = post_market(home, market.days[-1])
@@ -199,7 +242,7 @@ def test_a_holding_that_is_kept_shows_how_far_its_stop_is(reports):
     ]
     assert kept
     for each, header in kept:
-        assert f"손절 {each.stop:,.0f}원까지 {100 * (each.stop / each.close - 1):+.2f}%" in header
+        assert f"손절가까지 {100 * (each.stop / each.close - 1):+.2f}%" in header
 
 
 def test_json_words_and_sector_symbols_reach_the_reader_in_korean(reports):

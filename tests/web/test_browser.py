@@ -93,7 +93,9 @@ def test_with_ten_holdings_two_sales_and_three_gos_every_order_is_on_a_phones_fi
 ):
     shutil.copytree(played.home.root, home.root)
     day, decisions = played.days[-1], played.reports[played.days[-1], Slot.POST_MARKET].decisions
-    calm = [each.stock for each in decisions.called("WAIT") if not each.candidate.is_dumped][:10]
+    calm = [each.stock for each in decisions.called("WAIT") if not each.candidate.is_dumped and "<" not in each.name][
+        :10
+    ]
     lots = [f"{each.code},1000,{each.close},{each.close * (2 if n < 2 else 0.5):.0f}" for n, each in enumerate(calm)]
     (home.root / "holdings.csv").write_text("\n".join(["code,quantity,cost,stop", *lots]), encoding="utf-8")
     sheet = post_market(home, day).header.sheet

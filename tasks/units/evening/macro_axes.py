@@ -5,6 +5,7 @@ from datetime import date
 
 from schemas.facts import FactSheet
 from schemas.korean import korean
+from schemas.rules.features import EnvironmentRules
 from tasks.agents.fact_sheets import add_macro
 from tasks.features.macro import Macro
 from tasks.llm.job import Answer, Job, Prose
@@ -17,6 +18,7 @@ from tasks.units.unit import Unit
 class MacroFacts:
     day: date
     macro: Macro
+    limits: EnvironmentRules
 
 
 class Weather(Answer):
@@ -26,17 +28,7 @@ class Weather(Answer):
 def backdrop_jobs(facts: MacroFacts) -> dict[str, Job[Weather]]:
     sheet = FactSheet()
     add_macro(sheet, facts.macro, facts.day)
-
-    def by_rule() -> Weather:
-        def listed(sign: int) -> str:
-            axes = enumerate(facts.macro.axes, 1)
-            return ", ".join(f"{axis.gauge} {{axis{number}}}" for number, axis in axes if axis.sign == sign) or "없음"
-
-        if all(axis.sign is None for axis in facts.macro.axes):
-            return Weather(reading="네 축 모두 자료가 없다.")
-        return Weather(reading=f"20일 변화로 보아 부담은 {listed(-1)}, 우호는 {listed(1)}.")
-
-    return {"weather": Job("ev1", "units/macro_axes", sheet, Weather, by_rule)}
+    return {"weather": Job("ev1", "units/macro_axes", sheet, Weather, lambda: Weather(reading=""))}
 
 
 def dates_all_four_axes(draft: Draft[MacroFacts]) -> bool:
@@ -53,7 +45,7 @@ MACRO_AXES = Unit(
     title="매크로 4축",
     question="금리/원자재/환율/유동성 4축 환경?",
     needs=NOTHING,
-    facts=lambda context: MacroFacts(context.day, context.market.macro),
+    facts=lambda context: MacroFacts(context.day, context.market.macro, context.rules.environment),
     jobs=backdrop_jobs,
     template="evening/macro_axes",
     criteria=(dates_all_four_axes, states_regime_and_conflict),

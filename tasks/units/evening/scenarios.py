@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import date
 
-from schemas.facts import FactSheet
+from schemas.facts import FactSheet, Measure
 from schemas.predictions import Prediction
-from tasks.agents.fact_sheets import add_themes, movement_by_rule
+from tasks.agents.fact_sheets import add_themes
 from tasks.decisions.context import SlotContext
 from tasks.features.themes import Theme
 from tasks.llm.job import Answer, Job, Prose
@@ -30,11 +30,24 @@ class ScenarioFacts:
     losing: list[Theme]
     proposals: list[ProposedCall]
     agenda: Agenda
+    doubts: dict[str, list[str]]
+    """By gaining theme, what speaks against the money staying."""
 
 
 class Movement(Answer):
     went: Prose
     lasts: Prose
+
+
+def _doubts(theme: Theme) -> list[str]:
+    tests = {
+        "거래는 늘고 값은 내림": theme.r5_pct < 0,
+        "MA20 아래": theme.above_ma20_pct is not None and theme.above_ma20_pct < 0,
+        "오늘 거래가 식음": theme.value_ratio is not None and theme.value_ratio < 1,
+        "거래 비중 쏠림": theme.share_is_high,
+        "이력 부족": None in (theme.above_ma20_pct, theme.value_ratio),
+    }
+    return [doubt for doubt, holds in tests.items() if holds]
 
 
 def scenario_facts(context: SlotContext) -> ScenarioFacts:
@@ -69,25 +82,19 @@ def scenario_facts(context: SlotContext) -> ScenarioFacts:
         board.losing[:3],
         proposals,
         read_agenda(context),
+        {each.name: _doubts(each) for each in board.gaining[:5]},
     )
 
 
 def _movement_job(facts: ScenarioFacts) -> Job[Movement]:
     sheet = FactSheet()
     prefixes = add_themes(sheet, facts.gaining + facts.losing, facts.day)
-
-    def by_rule() -> Movement:
-        settled = [
-            each.name for each in facts.gaining if each.lifecycle in ("ACCELERATING", "LEADING", "RE_ACCELERATING")
-        ]
-        early = [each.name for each in facts.gaining if each.name not in settled]
-        lasting, unproven = (", ".join(names) or "없음" for names in (settled, early))
-        return Movement(
-            went=movement_by_rule(facts.gaining[:3], facts.losing, prefixes),
-            lasts=f"가속이나 주도가 이어져 온 곳은 {lasting}. 아직 확인되지 않은 곳은 {unproven}.",
-        )
-
-    return Job("ev3", "units/movement", sheet, Movement, by_rule)
+    for theme in facts.gaining:
+        add = sheet.about(theme.name, "themes, bars", facts.day, prefixes[theme.name])
+        add.fact("r5", "테마 5일 수익률", theme.r5_pct, Measure.CHANGE_PCT)
+        add.fact("ma20", "테마 지수의 MA20 이격", theme.above_ma20_pct, Measure.CHANGE_PCT)
+        add.fact("value", "20일 평균 대비 오늘 거래대금", theme.value_ratio, Measure.TIMES)
+    return Job("ev3", "units/movement", sheet, Movement, lambda: Movement(went="", lasts=""))
 
 
 def scenario_jobs(facts: ScenarioFacts) -> dict[str, Job[Answer]]:

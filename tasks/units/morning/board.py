@@ -39,24 +39,28 @@ def board_facts(
         :WAITS_WATCHED
     ]
     lowered = [each for each in standing.verdict_changes if each.is_downgrade]
-    avoid = {each.name: each.item.text for each in items.shown if each.item.bad} | {
-        each.name: each.reason for each in lowered
-    }
-    watch = {
-        decision.name: f"{decision.call}, {decision.verdict.summary}"
-        for decision in standing.gos[FIRST_PICKS:] + nearest
-    }
+    avoid = {each.name: each.reason for each in lowered}
+    bad = [each for each in items.shown if each.item.bad and each.name not in avoid]
+    avoid |= {each.name: each.item.text for each in bad if each.code in context.pool}
+    watch = {decision.name: f"{decision.call}, {decision.why}" for decision in standing.gos[FIRST_PICKS:] + nearest}
     for each in signals:
         (watch if each.direction == "up" else avoid)[f"{each.theme} 테마"] = (
             f"{'상승' if each.direction == 'up' else '하락'} 시그널 {each.id}"
         )
     # A fall in the US reaches every theme that follows it, whether or not that became a signal.
+    pulled: dict[str, list[str]] = {}
     for theme, pull in transfers.pulls.items():
-        if not pull.rose:
-            avoid[f"{theme} 테마"] = ", ".join(filter(None, (avoid.get(f"{theme} 테마"), told(pull))))
+        if not pull.rose and f"{theme} 테마" in avoid:
+            avoid[f"{theme} 테마"] += f", {told(pull)}"
+        elif not pull.rose:
+            pulled.setdefault(told(pull), []).append(f"{theme} 테마")
+    avoided = {*avoid, *(theme for themes in pulled.values() for theme in themes)}
+    avoid |= {", ".join(themes): cause for cause, themes in pulled.items()}
+    if others := [each.name for each in bad if each.code not in context.pool]:
+        avoid[", ".join(others)] = "밤사이 악재 (mo3)"
     return MorningBoardFacts(
         standing.gos[:FIRST_PICKS],
-        [pair for pair in watch.items() if pair[0] not in avoid],
+        [pair for pair in watch.items() if pair[0] not in avoided],
         list(avoid.items()),
         read_agenda(context),
     )

@@ -26,6 +26,8 @@ class TransferFacts:
     unknown: list[str]
     main_theme: dict[str, Theme]
     """By the symbol of a sector that fired, the most traded theme that follows it."""
+    leading: list[str]
+    """Korea's LEADING themes at its last close."""
 
     @property
     def pulls(self) -> dict[str, Transfer]:
@@ -57,6 +59,7 @@ def transfer_facts(context: SlotContext) -> TransferFacts:
         quiet=[each for each in measured if not each.fired],
         unknown=[each.symbol for each in found if each not in measured],
         main_theme={each.symbol: themes[each.themes[0]] for each in measured if each.fired and each.themes},
+        leading=[name for name, theme in themes.items() if theme.grade == "LEADING"],
     )
 
 
@@ -65,15 +68,22 @@ def transfer_jobs(facts: TransferFacts) -> dict[str, Job[Carried]]:
     read = [(each, each.move) for each in facts.fired if each.move and each.symbol in decisive][:READ]
     if not read:
         return {}
-    sheet, lines = FactSheet(), []
+    sheet = FactSheet()
     add_themes(sheet, [facts.main_theme[each.symbol] for each, _ in read], facts.day)
     for number, (each, move) in enumerate(read, 1):
         theme = facts.main_theme[each.symbol]
         add = sheet.about("", "global_prices", move.day)
         add.fact(f"s{number}", f"{us_sector(each.symbol)} 등락", move.change, move.measure)
         add.state(f"{us_sector(each.symbol)} 연결 테마", theme.name)
-        lines.append(f"{us_sector(each.symbol)} {{s{number}}} → {theme.name}, 등급 {theme.grade or '없음'}")
-    return {"fired": Job("mo2", "units/transfers", sheet, Carried, lambda: Carried(reading=f"{'; '.join(lines)}."))}
+
+    def by_rule() -> Carried:
+        pulls, sentences = facts.pulls, []
+        for label, rose in (("하락", False), ("상승", True)):
+            if names := [name for name in facts.leading if name in pulls and pulls[name].rose == rose]:
+                sentences.append(f"{label} 압력을 받는 LEADING 테마는 {', '.join(names)}.")
+        return Carried(reading=" ".join(sentences))
+
+    return {"fired": Job("mo2", "units/transfers", sheet, Carried, by_rule)}
 
 
 def maps_every_sector_that_fired(draft: Draft[TransferFacts]) -> bool:

@@ -55,11 +55,7 @@ def _checkpoints(
         chart = decision.candidate.chart
         between = f"{show(chart.sl, Measure.PRICE)} 초과 {show(chart.buy_limit, Measure.PRICE)} 이하"
         points.append((f"GO {decision.name}", f"시가가 {between}인지"))
-    points += [
-        (f"WAIT {decision.name}", decision.verdict.blockers[0].remedy)
-        for decision in board.conditional[:2]
-        if decision.verdict.blockers
-    ]
+    points += [(f"WAIT {decision.name}", decision.candidate.remedies[0]) for decision in board.conditional[:2]]
     points.append(("종목 수급", "오늘 확정 수급으로 판정이 바뀌는지 (저녁 리포트)"))
     if followed := [each.decision.name for each in limit_ups.graded if each.grade != "NOISE"]:
         points.append(("상한가 후속", f"{', '.join(followed)}의 시가와 거래대금"))

@@ -39,6 +39,7 @@ class IndexPath:
     """The open, high, low and close, each with its change on the day before."""
     off_high_pct: float
     off_low_pct: float
+    off_open_pct: float
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,8 @@ class NarrativeFacts:
     fell: bool
     telling: list[Theme]
     """The themes that moved most in the index's direction."""
+    strong: list[str]
+    """Of the graded calls' themes, those that are LEADING or STRONG today."""
 
 
 class Narrative(Answer):
@@ -82,7 +85,7 @@ def _path(view: View, quote: Gauge) -> IndexPath | None:
         return None
     before = quote.before.get(1)
     changes = [(name, level, pct(level, before) if before else None) for name, level in levels.items()]
-    return IndexPath(quote.symbol, changes, pct(bar.close, bar.high), pct(bar.close, bar.low))
+    return IndexPath(quote.symbol, changes, pct(bar.close, bar.high), pct(bar.close, bar.low), pct(bar.close, bar.open))
 
 
 def day_facts(context: SlotContext) -> NarrativeFacts:
@@ -126,6 +129,11 @@ def day_facts(context: SlotContext) -> NarrativeFacts:
         missed=sorted(missed, key=lambda each: -each.excess_pct),
         fell=fell,
         telling=(board.weakest if fell else sorted(board.groups[:20], key=lambda group: -group.return_pct))[:2],
+        strong=[
+            theme.name
+            for each in grades
+            if (theme := board.themes.get(each.prediction.theme)) and theme.grade in ("LEADING", "STRONG")
+        ],
     )
 
 
@@ -159,11 +167,13 @@ def _narrative_job(day: NarrativeFacts) -> Job[Narrative]:
         top = next((each for each in day.telling if (each.return_pct < 0) == day.fell), None)
         lead = f", {'약세' if day.fell else '강세'} 테마 {top.name} {{{prefixes[top.name]}r1}}" if top else ""
         hits = [each.prediction.theme for each in day.grades if each.result == "HIT" and not each.is_only_relative]
-        misses = [each.prediction.theme for each in day.grades if each.result == "MISS"]
+        misses = [each.prediction for each in day.grades if each.result == "MISS"]
+        # The table has the misses. What carries over is a theme whose grade still agrees with the call.
+        standing = [each.theme for each in misses if (each.theme in day.strong) == (each.direction == "up")]
         return Narrative(
             summary=f"상승 {{advancing}} 대 하락 {{declining}}{lead}",
             did_well=f"시가 이후 지수 대비 방향이 맞은 시그널은 {', '.join(hits)}." if hits else None,
-            carry_over=f"근거가 아직 유효한지 다시 볼 시그널은 {', '.join(misses)}." if misses else None,
+            carry_over=f"빗나갔지만 테마 등급은 아직 같은 쪽인 시그널은 {', '.join(standing)}." if standing else None,
         )
 
     return Job("1", "units/narrative", sheet, Narrative, by_rule, is_checked=True)
