@@ -60,7 +60,9 @@ def _sheet(stock: Stock, catalysts: dict[str, Catalyst]) -> FactSheet:
     add.state("테마", stock.theme.name if stock.theme else "없음")
     for name, catalyst in catalysts.items():
         sheet.items[name] = item_of(catalyst.item, stock.code)
-        add.fact(f"{name}_excess", f"{name} 발표 5일 전부터 초과수익", catalyst.excess_pct, Measure.CHANGE_POINTS_PCT)
+        if day := catalyst.item.published_on:
+            label = f"{day:%m-%d} {catalyst.item.kind} 발표 5일 전부터 초과수익"
+            add.fact(f"{name}_excess", label, catalyst.excess_pct, Measure.CHANGE_POINTS_PCT)
     if stock.business:
         sheet.items[_BUSINESS] = Item("사업", stock.business, "companies", None, stock.code)
     return sheet

@@ -39,7 +39,7 @@ SHEET.items["n1"] = Item("뉴스", "가람전자 임금 협상 결렬, HBM4 생�
 SHEET.items["n2"] = Item("공시", "단일판매ㆍ공급계약체결 (1조 2,000억)", "filings", DAY, "900010")
 CITED = {name: (name, SHEET.name(fact.subject), "+" if fact.value > 0 else "-") for name, fact in SHEET.facts.items()}
 CITED |= {name: (name, SHEET.name(state.subject), state.text) for name, state in SHEET.states.items()}
-CITED |= {"n1": ("n1", OWN, "임금 협상 결렬"), "n2": ("n2", OWN, "공급계약체결")}
+CITED |= {"thin": ("thin", OWN, "-"), "n1": ("n1", OWN, "임금 협상 결렬"), "n2": ("n2", OWN, "공급계약체결")}
 
 
 def compose(*points):
@@ -129,8 +129,11 @@ def test_code_prints_each_fact_with_subject_label_value_and_date_and_the_reading
         (reads("사상 최대 실적이다.", "op"), "record"),
         (reads("협상이 타결돼 부담을 덜었다.", "n1"), "event"),
         (reads("자사주 소각을 발표했다.", "r1"), "event"),
-        (reads("연준의 발언 여파로 흔들렸다.", "r1"), "cause"),
-        (reads("매출이 더 빠르게 늘었다.", "op sales"), "compare"),
+        (reads("연준의 발언 여파로 흔들렸다.", "r1"), "mention"),
+        (reads("외인이 뒤를 받친다.", "i5"), "subject"),
+        (reads("거래가 늘어 추가 상승이 기대된다.", "thin"), "direction"),
+        (reads("수익성이 전날보다 높아져 재평가가 기대된다.", "m0 m1"), "compare"),
+        (reads("기관 매수가 외인 매도를 압도한다.", "f5 i5"), "compare"),
         (reads("대형 수주 소식이 있다.", "r1"), "event"),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
@@ -167,6 +170,10 @@ def test_a_false_point_is_refused_by_name_with_its_sentence(written, failure):
         ("외인 매수가 방향을 돌려줘야 한다.", "f5"),
         ("외인 매수세가 하단을 받치면 달라진다.", "f5"),
         ("매물을 받아 낼 매수 주체가 없다.", "f5"),
+        ("외인이 동참해야 수급이 풀린다.", "i5"),
+        ("거래가 늘어 고점을 넘으면 달라진다.", "thin"),
+        ("매출이 영업이익보다 크게 낮은 성장에 그쳤다.", "sales op"),
+        ("주가는 20일간 못 올라 매물이 쌓인 모습이다.", "r20"),
         ("WAIT 판정은 수급 탓이다.", "f5"),
     ],
 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from schemas.facts import FactSheet, Item
 from tasks.llm.grounding import comparisons, directions, numerals, statements, verdicts
-from tasks.llm.grounding.companies import MarketNames, unknown_companies
+from tasks.llm.grounding.companies import MarketNames, swapped_parties, unknown_companies
 from tasks.llm.grounding.evidence import CitedFacts
 from tasks.llm.grounding.reading import PointReading
 from tasks.llm.points import Point, ShownPoint, joined, shown_evidence
@@ -48,6 +48,7 @@ class Gate:
         yield from verdicts.other_verdicts(reading)
         yield from statements.unfound_mentions(reading, point.mentions)
         if not evidence.failures:
+            yield from swapped_parties(reading)
             yield from directions.wrong_directions(reading)
             yield from comparisons.wrong_comparisons(reading)
             yield from statements.wrong_states(reading)

@@ -1,4 +1,4 @@
-"""A reading names no company that its sheet lacks."""
+"""A reading names no company that its sheet lacks, and does not give one party's facts as another's."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -39,11 +39,23 @@ class MarketNames:
 
 def unknown_companies(reading: PointReading, market: MarketNames) -> Iterator[str]:
     # A foreign company may be named in English on its sheet, and in Korean in a reading.
-    at_home = all(len(code) == 6 and code[0].isdigit() for code in reading.sheet.stocks)
-    at_home = at_home and not re.search("[A-Z][a-z]{3}", reading.texts)
+    at_home = reading.is_korean and all(len(code) == 6 and code[0].isdigit() for code in reading.sheet.stocks)
     for word in re.finditer(r"[\w&]+", reading.raw):
         name = market.starting(reading.raw, word.start())
         if not name and at_home and (built := _UNLISTED.match(reading.raw, word.start())):
             name = None if _INDUSTRY.search(built["stem"] or "") else built[0]
         if name and letters(name) not in letters(reading.labels + reading.texts):
             yield f"company: {name} is not on the sheet; leave it out"
+
+
+def swapped_parties(reading: PointReading) -> Iterator[str]:
+    """Of the stocks, the themes and the investors: one that names any must name one that it cites."""
+    sheet, entries = reading.sheet, reading.evidence.entries
+    cited = " ".join(f"{sheet.name(each.subject)} {getattr(each, 'label', '')} {each.text}" for each in entries)
+    cited = re.sub("합산|동반|패턴|수급|외국인", "외인 기관", cited)
+    stocks, themes = (map(reading.names, each) for each in (sheet.stocks, sheet.subjects - {"", *sheet.stocks}))
+    for parties in ([*stocks], [*themes], [{"외인"}, {"기관"}]):
+        own = {name for names in parties if any(name in cited for name in names) for name in names}
+        named = [name for names in parties for name in names if any(reading.asserted(rf"(?<!\w){re.escape(name)}"))]
+        if own and named and not any(name[:2] in reading.text for name in own):
+            yield f"subject: the facts are of {min(own)}, not {min(named)}; cite a fact of each that the reading names"

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from schemas.facts import Fact, Measure
-from tasks.llm.grounding.evidence import is_ratio
+from tasks.llm.figures import is_ratio, sign
 from tasks.llm.grounding.reading import NO_SUBJECT, PointReading, has_word, spelt_alike
-from tasks.llm.grounding.series import sign
 
 _CHANGES = (Measure.CHANGE_PCT, Measure.CHANGE_POINTS_PCT, Measure.CHANGE_BP)
 _NETS = (Measure.NET_KRW, Measure.NET_SHARES, Measure.NET_CONTRACTS)
@@ -27,20 +26,14 @@ def _is_change(fact: Fact) -> bool:
 
 # The facts that have a direction of each kind, and the words for up and for down.
 _KINDS: tuple[tuple[Callable[[Fact], bool], str, str], ...] = (
-    (
-        _is_flow,
-        r"(?<!과)매수|매집|사들|(?<![가-힣])(?:사[고는며]|샀|담[고았는]|모[으았])|유입|받아 ?[내냈]",
-        r"(?<![과공])매도|(?<![가-힣])(?:팔[고았며아]|파는)|내다 ?팔|이탈|유출|빠져나",
-    ),
-    (
-        _is_change,
-        r"상승(?! ?[추종])|[급폭]등|올[랐라]|오[르른름]|뛰[었어]|강세|증가|급증|(?<!역)성장[했하해]|"
-        r"늘[었어고며]|플러스|몰[리려렸]|반등했|평소보다 많|수익률[이은도] (?:양호|높|좋)",
-        r"하락(?! ?[추종])|[급폭]락|내[렸려린림리]|떨어[졌져진]|밀[렸려린]|약세|감소|급감|역성장|줄[었어고며]|마이너스|"
-        r"평소보다 적|수익률[이은도] (?:부진|나[쁘빠])",
-    ),
+    (_is_flow, r"(?<!과)매수|매집|사들|(?<![가-힣])(?:사[고는며]|샀|담[고았는]|모[으았])|유입|받아 ?[내냈]",
+     r"(?<![과공])매도|(?<![가-힣])(?:팔[고았며아]|파는)|내다 ?팔|이탈|유출|빠져나"),
+    (_is_change, r"상승(?! ?[추종])|[급폭]등|올[랐라]|오[르른름]|뛰[었어]|강세|증가|급증|(?<!역)성장[했하해]|"
+     r"늘[었어고며]|플러스|몰[리려렸]|반등했|평소보다 많|수익률[이은도] (?:양호|높|좋)",
+     r"하락(?! ?[추종])|[급폭]락|내[렸려린림리]|떨어[졌져진]|밀[렸려린]|약세|감소|급감|역성장|줄[었어고며]|마이너스|"
+     r"평소보다 적|수익률[이은도] (?:부진|나[쁘빠])"),
     (_is_profit, "흑자", "적자(?!에서)"),
-)
+)  # fmt: skip
 _ANY_DIRECTION = "|".join(words for _, *both in _KINDS for words in both)
 # Between a name and its direction stand a particle and a few adverbs, but no other subject.
 _GOVERNS = re.compile(r"(?:[은는이가도의]|만은?)?(?: (?!\S*(?:[은는이가율률폭]|보다|에|에도) )\S+){0,4}? ?순?")
@@ -58,7 +51,8 @@ def _heads(reading: PointReading, fact: Fact) -> set[str]:
     if nouns in ([], ["테마"], ["주가"]):
         is_a_stocks = fact.subject in reading.sheet.stocks and nouns != ["테마"]
         return reading.names(fact.subject) | {"주가" if is_a_stocks else "테마"}
-    return {nouns[0] if _is_flow(fact) else nouns[-1]} | ({"금리"} if fact.measure is Measure.CHANGE_BP else set())
+    head = "금리" if fact.measure is Measure.CHANGE_BP else "거래" if "거래" in nouns[-1] else ""
+    return {nouns[0]} if _is_flow(fact) else {nouns[-1], head} - {""}
 
 
 def _governing(lead: str, heads: set[str]) -> list[str]:

@@ -3,36 +3,11 @@
 import re
 
 from schemas.facts import Fact, FactSheet, Item, Measure, State
-from tasks.llm.grounding.series import among_peers, over_time, sign, streak
+from tasks.llm.figures import among_peers, fitting_signs, over_time, streak, unit
 from tasks.llm.outside_text import LONGEST_QUOTATION, find_quotation, letters
 from tasks.llm.points import Cited, Point
 
 _SIGNS = {"+": 1, "-": -1, "−": -1, "0": 0, "↑": 1, "↓": -1}
-_SHARED_UNITS = {
-    Measure.LEVEL_PCT: Measure.CHANGE_PCT,
-    Measure.CHANGE_POINTS_PCT: Measure.CHANGE_PCT,
-    Measure.NET_KRW: Measure.KRW,
-    Measure.NET_SHARES: Measure.SHARES,
-    Measure.NET_LEVEL: Measure.LEVEL,
-}
-
-
-def unit(fact: Fact) -> Measure:
-    return _SHARED_UNITS.get(fact.measure, fact.measure)
-
-
-def is_ratio(fact: Fact) -> bool:
-    """To the usual, so that it points down under one."""
-    return fact.measure is Measure.TIMES and bool(re.search("대비|가속", fact.label))
-
-
-def _fitting_signs(fact: Fact) -> set[int | None]:
-    """None is no sign, which fits a figure that is printed without one."""
-    rounded = {0} if not set(fact.text) & set("123456789") or fact.text == "1.00배" else set()
-    if fact.text[0] in "+-":
-        return {sign(fact.value), *rounded}
-    falls = {-1} if re.search("하락|순매도|손절 폭", fact.label) else set()
-    return {None, sign(fact.value - is_ratio(fact)), *rounded, *falls}
 
 
 class CitedFacts:
@@ -42,7 +17,6 @@ class CitedFacts:
         """What is printed. An item is cut to its quotation."""
         self.items: list[Item] = []
         """The quoted items, whole."""
-        self.orders: list[tuple[Fact, Fact]] = []
         self.runs: list[int] = []
         self.findings: list[str] = []
         """The orders, streaks and records that hold, in code's words."""
@@ -72,7 +46,7 @@ class CitedFacts:
                 return None
             return f"state: {name} ({entry.label}) is {entry.text}, not {says[:40]}; copy it, and read it so"
         if cited.claim == "is":
-            fits = _SIGNS.get(says, 2 if says else None) in _fitting_signs(entry) or says == entry.text
+            fits = _SIGNS.get(says, 2 if says else None) in fitting_signs(entry) or says == entry.text
             mend = '`says` is its sign, + - or 0; for a ratio, its side of one; else ""'
             return None if fits else f"direction: {name} ({entry.label}) is {entry.text}; {mend}"
         check = {"streak": self._streak, "highest": self._record, "lowest": self._record}.get(cited.claim, self._order)
@@ -81,19 +55,14 @@ class CitedFacts:
     def _order(self, name: str, fact: Fact, claim: str, says: str) -> str | None:
         if not (other := self._sheet.facts.get(says)) or unit(fact) is not unit(other):
             return f"compare: `says` must be the id of a figure in the unit of {name}; mend it, or claim `is`"
-        larger, smaller = (other, fact) if claim == "below" else (fact, other)
-        left, right = (abs(each.value) if claim == "outweighs" else each.value for each in (larger, smaller))
+        pair = (other, fact) if claim == "below" else (fact, other)
+        left, right = (abs(each.value) if claim == "outweighs" else each.value for each in pair)
         if left <= right:
             return f"compare: {name} ({fact.text}) {claim} {says} ({other.text}) is false; mend it, and the reading"
         self.entries.append(other)
-        self.orders.append((larger, smaller))
         dated = (fact.subject, fact.label) == (other.subject, other.label)
-        sides = (
-            f"{self._sheet.name(each.subject)} " * (fact.subject != other.subject)
-            + f"{each.as_of:%y.%m.%d} " * dated
-            + each.label
-            for each in (larger, smaller)
-        )
+        apart, whose = fact.subject != other.subject, self._sheet.name
+        sides = (f"{whose(it.subject)} " * apart + f"{it.as_of:%y.%m.%d} " * dated + it.label for it in pair)
         self.findings.append("절댓값은 " * (claim == "outweighs") + " > ".join(sides))
         return None
 

@@ -22,14 +22,15 @@ _SPELLINGS = {
     "원화[가는]? 약세": "환율 상승",
     "원[·/]? ?달러(?: 환율)?|USD/KRW": "환율",
     "WTI(?: ?유가| ?원유)?": "유가",
-    "(?:이|해당|동) 종목|종목 자체": "주가",
+    "(?:이|해당|동) (?:종목|회사)|종목 자체": "주가",
 }
-_BREAK = r"[.!?;](?!\d)|,|지만|으나|므로|반면|는데|(?<![재최광공사보참경])[고며] (?!있)"
+_BREAK = r"[.!?;](?!\d)|,|지만|으나|므로|반면|달리|는데|(?<![재최광공사보참경])[고며] (?!있)"
 # What follows a word tells whether it is asserted: the first of these two to appear decides.
 _TOLD = re.compile(
     r"[했었았였됐졌렸랐왔섰쳤냈났샀](?!다[고면는]|는지|을|더라)|있[어고으다는]|중이|이어[서 ]|이라 |[라어아해돼]서 |"
     r"[.!?;]|지만|으나|므로|는데|(?<=[가-힣]{2}[고며어아해돼]),|$|"
-    r"(?:[아어해돼커라]|며) (?=\S{2,}[은는이가] (?![^.]*(?:면|경우)[ ,]))"
+    # A premise is told as so, however the conclusion is hedged.
+    r"(?:(?<![가-힣])커|(?<=[가-힣])[아어해돼라져쳐며]) (?=\S{2,} \S)(?!\S+[지기] |[^.]*(?:면|경우|야)[ ,])"
 )
 _DOUBTED = re.compile(
     r"없|않|못|아[니닌닐님]|미확인|미정|부재|부족|실종|여부|필요|경우|(?<![반측국전표])면[ ,]|[는될할인을]지|"
@@ -63,12 +64,16 @@ class PointReading:
         self.labels = " | ".join([*labels, *(f"{each.label} {each.text}" for each in sheet.states.values())])
         """All that code wrote on the sheet."""
         self.texts = " | ".join(readable(item.text) for item in sheet.items.values())
+        self.is_korean = all(re.search("[가-힣]", item.text) for item in sheet.items.values())
+        """Korean words cannot be looked up in an English headline."""
 
     def asserted(self, pattern: str) -> Iterator[re.Match[str]]:
         """Where the pattern is told as so, and not denied, supposed, feared or foreseen."""
         for found in re.finditer(pattern, self.text):
             doubt, told = (each.search(self.text, found.end() - 1) for each in (_DOUBTED, _TOLD))
-            is_supposed = re.search(r"(?:[으되하이리지가오나서]면|경우),? [^.]*$", self.text[: found.start()])
+            is_supposed = re.search(
+                r"(?:[으되하이리지가오나서]면|경우),? [^.]*$|\b[못안] $", self.text[: found.start()]
+            )
             granted = _GRANTED.match(self.text, found.end())
             is_granted = granted and doubt and granted.end() <= doubt.start()
             if not is_supposed and (not doubt or is_granted or (told and told.start() < doubt.start())):

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from schemas.facts import UNKNOWN, Item
+from tasks.llm.figures import streak
 from tasks.llm.grounding.reading import PointReading, spelt_alike
-from tasks.llm.grounding.series import streak
 from tasks.llm.outside_text import letters, readable
 
 _PATTERNS = ("매집", "추격", "차익실현", "혼조", "폭탄")
@@ -23,12 +23,12 @@ _VALUES = {
     "생명주기": {"COOLING": "COOLING|냉각", "ACCELERATING": "ACCELERATING|가속 (?:단계|국면)",
                  "EMERGING": "EMERGING|태동", "LEADING": "주도 (?:단계|국면)"},
     "과밀": {"high|moderate": "과밀(?:[도은이가 ]*(?:높|심[하해한각])|해|하다|한 | 상태)", "low": "과밀[도은이가 ]*낮"},
-    "채권·주식 충돌": {"severe": "충돌[은이도]? ?심[각하해한]", "none": "충돌[은이도]? ?없[다어고으]"},
-    "아침 시그널 .+": {"HIT|맞음": r"시그널[은이] (?:\S+ )?(?:적중|맞았)", "MISS": r"시그널[은이] (?:\S+ )?빗나"},
+    "채권·주식 충돌": {"severe": "충돌[은이도]? ?심[각하해한]", "none": "충돌[은이도]? ?없[다어고으](?!고)"},
+    "채점": {"HIT|맞음": r"시그널[은이] (?:\S+ )?(?:적중|맞았)", "MISS": r"시그널[은이] (?:\S+ )?빗나"},
     "VIX 기간 구조": {"^콘탱고$": "콘탱고", "백워데이션$": "백워데이션"},
     ".+ 축 판정": {word: _AXIS + word for word in ("우호", "부담")},
 }  # fmt: skip
-_ABSENT = ("아니오", "없음")
+_ABSENT, _PRESENT = ("아니오", "없음"), r"(?=[가이도은는를]? ?(?:있|확인|나[타왔]|뚜렷|[했하중]|이어|\S+[을를] ))"
 _HIGHEST, _SHORT_OF = "신고가|최[고대]|역대|사상", r"(?![가치]?(?:에 가[까깝]|에 근접| 부근| 근처| 대비))"
 _RECORDS = {
     r"연속(?!성)|[일흘틀새주기]째|연일|내내|매일|하루도 빠": r"연속|[일주기]째|연일|\d일 ?(?:동안|간)",
@@ -60,8 +60,9 @@ _REPORTED = (
     r"(?=[^.,]{0,12}?(?:[했됐냈졌돈았돼]|소식|공시|발표|덕|힘입|때문|여파|영향으로|호재|배경|원인|이끌|촉발)|"
     r"(?: \S+)?[이가] (?:\S+ ){0,2}\S+[을를] )"
 )
-_HEDGED = r"[^.]*(?:보인다|듯|추정|같다|수 있)"
-_CAUSE = rf"((?:\w+ )?[가-힣A-Za-z]{{2,}}?)(?:[이가의에]|으?로)? (?:때문|덕[에분]|여파|힘입|소식|탓)(?!{_HEDGED})"
+_CAUSE = (
+    r"((?:\w+ )?\w{2,}?)(?:[이가의에]|으?로)? (?:때문|덕[에분]|여파|힘입|소식|탓|따른)(?!.*(?:보인다|듯|추정|수 있))"
+)
 # Causes that are read off prices, flows and statements, and need no text.
 _OF_THE_MARKET = re.compile(
     "매[수도물집]|수급|상승|하락|[급폭][등락증감]|[강약]세|부[진담]|기저|효과|증가|감소|개선|악화|둔화|성장|"
@@ -90,12 +91,12 @@ def wrong_states(reading: PointReading) -> Iterator[str]:
                         yield f"state: {state.label} is {state.text}, not {found[0]}; read it as it is"
     for label in {each.label for each in states if " " in each.label}:
         held, words = {each.value for each in states if each.label == label}, re.escape(spelt_alike(label))
-        if held <= {*_ABSENT} and any(
-            reading.asserted(rf"{words}(?=[가이도은는를]? ?(?:있|확인|나[타왔]|뚜렷|[했하중]|이어|\S+[을를] ))")
-        ):
+        if held <= {*_ABSENT} and any(reading.asserted(words + _PRESENT)):
             yield f"state: {label} is {held.pop()}; do not assert it"
-        elif held == {"예"} and re.search(rf"{words}[가이도은는]? (?:없[다어고으]|아니[다어고])", reading.text):
-            yield f"state: {label} is 예; do not deny it"
+        elif held.isdisjoint((*_ABSENT, UNKNOWN, "none")) and re.search(
+            rf"{words}[가이도은는]? (?:없[다어고으]|아니[다어고])(?!고)", reading.text
+        ):
+            yield f"state: {label} is {held.pop()}; do not deny it"
 
 
 def unheld_records(reading: PointReading) -> Iterator[str]:
@@ -120,13 +121,13 @@ def unheld_records(reading: PointReading) -> Iterator[str]:
 
 
 def unfound_mentions(reading: PointReading, mentions: Sequence[str]) -> Iterator[str]:
-    """Each word is looked up by its stem. Korean words cannot be looked up in an English headline."""
-    given = letters(
-        spelt_alike(f"{reading.labels} {reading.texts} {' '.join(each.kind for each in reading.sheet.items.values())}")
-    )
-    for mention in mentions if not reading.texts or re.search("[가-힣]", reading.texts) else ():
-        words = (letters(word) for word in spelt_alike(mention).split() if not _OF_THE_MARKET.search(word))
-        if any(word[: max(2, len(word) - 2)] not in given for word in words):
+    """Those that the point lists, and what its reading gives as a cause. Each word is looked up by its stem."""
+    kinds = " ".join(each.kind for each in reading.sheet.items.values())
+    given = letters(spelt_alike(f"{reading.labels} {reading.texts} {kinds}"))
+    listed = [(mention, any) for mention in mentions] + [(cause, all) for cause in re.findall(_CAUSE, reading.text)]
+    for mention, lacks in listed if reading.is_korean else ():
+        words = [letters(word) for word in spelt_alike(mention).split()]
+        if lacks(word[: max(2, len(word) - 2)] not in given and not _OF_THE_MARKET.search(word) for word in words):
             yield f"mention: the sheet does not tell of {mention[:40]}; use its own word, or drop the claim"
 
 
@@ -138,14 +139,8 @@ def unquoted_events(reading: PointReading, quoted_so_far: Sequence[Item]) -> Ite
         if re.search(other, quoted) and not re.search(one, quoted) and not may_be_of_a_figure:
             for found in reading.asserted(one):
                 yield f"event: the cited text says the opposite of {found[0]}; read it as it is"
-    if reading.texts and not re.search("[가-힣]", reading.texts):
-        return  # Korean words cannot be looked up in an English headline.
     held = " ".join([reading.labels, *(readable(item.text) for item in quoted_so_far)])
-    for event in _EVENTS:
+    for event in _EVENTS if reading.is_korean else ():
         for found in reading.asserted(f"(?:{event}){_REPORTED}"):
             if not re.search(f"{event}|계약" if "수주" in event else event, re.sub("공급[에을해했]", "납품", held)):
                 yield f"event: no quoted text tells of {found[0]}; quote the item that does, or drop the claim"
-    for found in re.finditer(_CAUSE, reading.text):
-        is_given = any(word[:2] in spelt_alike(reading.labels + reading.texts) for word in found[1].split())
-        if not is_given and not _OF_THE_MARKET.search(found[1]):
-            yield f"cause: nothing on the sheet tells of {found[1]}; drop it, or say that the cause is unknown"

@@ -1,9 +1,17 @@
-"""Streaks and records, worked out from the sheet's figures of one kind."""
+"""Arithmetic on a sheet's figures: their units and signs, and the streaks and records among those of one kind."""
 
+import re
 from itertools import groupby, pairwise
 
-from schemas.facts import Fact, FactSheet
+from schemas.facts import Fact, FactSheet, Measure
 
+_SHARED_UNITS = {
+    Measure.LEVEL_PCT: Measure.CHANGE_PCT,
+    Measure.CHANGE_POINTS_PCT: Measure.CHANGE_PCT,
+    Measure.NET_KRW: Measure.KRW,
+    Measure.NET_SHARES: Measure.SHARES,
+    Measure.NET_LEVEL: Measure.LEVEL,
+}
 _LONGEST_STEP_DAYS = 100
 """A missing quarter breaks a streak."""
 
@@ -12,8 +20,26 @@ def sign(value: float) -> int:
     return int(value > 0) - int(value < 0)
 
 
+def unit(fact: Fact) -> Measure:
+    return _SHARED_UNITS.get(fact.measure, fact.measure)
+
+
+def is_ratio(fact: Fact) -> bool:
+    """To the usual, so that it points down under one."""
+    return fact.measure is Measure.TIMES and bool(re.search("대비|가속", fact.label))
+
+
+def fitting_signs(fact: Fact) -> set[int | None]:
+    """None is no sign, which fits a figure that is printed without one."""
+    rounded = {0} if not set(fact.text) & set("123456789") or fact.text == "1.00배" else set()
+    if fact.text[0] in "+-":
+        return {sign(fact.value), *rounded}
+    falls = {-1} if re.search("하락|순매도|손절 폭", fact.label) else set()
+    return {None, sign(fact.value - is_ratio(fact)), *rounded, *falls}
+
+
 def _kind(fact: Fact) -> str:
-    return fact.label.replace("당일", "일별")
+    return re.sub("당일 |일별 ", "", fact.label)
 
 
 def over_time(fact: Fact, sheet: FactSheet) -> list[Fact]:
