@@ -23,6 +23,7 @@ from schemas.verdicts import RANK, Size
 from tasks.demo.home import furnish
 from tasks.markdown import as_text, korean, us_sector
 from tasks.units.draft import Draft
+from tasks.units.evening.scenarios import doubts_about
 from tasks.units.slots import UNITS, dependants
 from tests.support.runs import play, post_market, text
 
@@ -187,15 +188,14 @@ def test_each_test_of_the_regime_shows_the_figure_that_it_read(reports, market):
     assert "자료 없음" not in printed
 
 
-def test_q2_weighs_each_theme_that_drew_money_by_its_price_and_trading(reports):
-    units = [report.units["ev3"] for (_, slot), report in reports.items() if slot is Slot.EVENING]
-    rows = [
-        (theme, next(line for line in unit.markdown.partition("## Q2")[2].splitlines() if f"| {theme.name} |" in line))
-        for unit in units
-        for theme in unit.facts.gaining
-    ]
-    assert {theme.value_ratio < 1 for theme, _ in rows} == {True, False}
-    assert all(("오늘 거래가 식음" in row) == (theme.value_ratio < 1) for theme, row in rows)
+def test_q2_names_what_speaks_against_a_theme_that_drew_money(reports, market):
+    unit = reports[market.days[-1], Slot.EVENING].units["ev3"]
+    theme = unit.facts.gaining[0]
+    assert f"| {theme.name} | {theme.r5_pct:+.2f}% | {theme.above_ma20_pct:+.2f}% |" in unit.markdown
+    sound = replace(theme, r5_pct=1, above_ma20_pct=2, value_ratio=1.5, share_is_high=False)
+    assert doubts_about(sound) == []
+    assert doubts_about(replace(sound, r5_pct=-1, value_ratio=0.7)) == ["거래는 늘고 값은 내림", "오늘 거래가 식음"]
+    assert doubts_about(replace(sound, value_ratio=None)) == ["이력 부족"]
 
 
 def test_stocks_that_a_search_left_out_are_counted_in_the_header(home, market):

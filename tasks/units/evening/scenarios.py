@@ -39,7 +39,7 @@ class Movement(Answer):
     lasts: Prose
 
 
-def _doubts(theme: Theme) -> list[str]:
+def doubts_about(theme: Theme) -> list[str]:
     tests = {
         "거래는 늘고 값은 내림": theme.r5_pct < 0,
         "MA20 아래": theme.above_ma20_pct is not None and theme.above_ma20_pct < 0,
@@ -82,7 +82,7 @@ def scenario_facts(context: SlotContext) -> ScenarioFacts:
         board.losing[:3],
         proposals,
         read_agenda(context),
-        {each.name: _doubts(each) for each in board.gaining[:5]},
+        {each.name: doubts_about(each) for each in board.gaining[:5]},
     )
 
 
