@@ -27,6 +27,7 @@ from tasks.llm.analyst import Analyst
 from tasks.llm.dialect import Dialect
 from tasks.runs.backfill import Replayer, SlotDay, Stretch, StretchFeatures, stretches, survey_stretch, turns_between
 from tasks.runs.inputs import require_themes
+from tasks.runs.upkeep import keep_house
 from tasks.user_files.setup import Setup
 from warehouse.as_of import History
 from warehouse.ledger import Ledger, record_failure
@@ -170,6 +171,7 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
                 replayer.model_of(turn, llm)
         # Running a slot can make every later one stale, so only those before the first to run are surely done.
         due = next((turns[at:] for at, turn in enumerate(turns) if not replayer.is_done(turn)), [])
+        keep_house(setup)
         gaps: list[Gap] = []
         if due and not settings.offline:
             from flows.ingest import Ingestion

@@ -23,6 +23,7 @@ from tasks.llm.analyst import Analyst
 from tasks.quality.results import GateResult, gate_results
 from tasks.runs import rerun
 from tasks.runs.rerun import KeptAnswers
+from tasks.runs.upkeep import keep_house
 from tasks.user_files.setup import Setup
 from warehouse.files import lock
 from warehouse.ledger import Ledger, Revision, record_calls, record_failure
@@ -68,6 +69,7 @@ def _begun(request: SlotRequest, setup: Setup) -> Iterator[SlotRun]:
         request, kept = request.model_copy(update={"redo": redo}), rerun.plan(before, redo)
     elif is_replay and entry and entry.mode == "live" and not request.replace_live:
         raise UsageError(live_stays_text(slot, day))
+    keep_house(setup)
     with Analyst(llm, load_keys(home), home.cache) as analyst:
         yield SlotRun(request, setup, ledger, analyst, before, kept)
 

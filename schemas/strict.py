@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from schemas.errors import BadFileError
 
+_DEEPEST = 32
+
 
 class Strict(BaseModel):
     """A misspelt name is an error, never a silent default."""
@@ -23,10 +25,21 @@ def dotted_fields(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
             yield from dotted_fields(field.annotation, f"{prefix}{name}.")
 
 
+def _check_depth(value: object, depth: int = 0) -> None:
+    if depth > _DEEPEST:
+        raise RecursionError
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _check_depth(each, depth + 1)
+
+
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        _check_depth(written)
+    except RecursionError:
+        raise BadFileError(f"{path} nests its tables or lists over {_DEEPEST} deep.") from None
     except UnicodeDecodeError as error:
         raise BadFileError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
     except tomllib.TOMLDecodeError as error:
         raise BadFileError(f"{path} is not valid TOML: {error}") from error
+    return written

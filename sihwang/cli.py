@@ -57,6 +57,9 @@ for module in COMMAND_MODULES:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() == "ascii" and os.environ.get("PYTHONUTF8") != "1":
+        # In a C locale Python cannot hand a Korean path to Arrow or DuckDB, and only a new start changes that.
+        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     # Imports and a run's features make many long-lived objects, which the collector would scan again and again.
     gc.set_threshold(100_000, 20, 50)
     atexit.register(gc.freeze)

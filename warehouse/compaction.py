@@ -13,7 +13,7 @@ from schemas.home import Home
 from schemas.tables import TABLES
 from schemas.tables.declaration import Table
 from warehouse import lake
-from warehouse.batches import Change, LakeFile, batches, changing, manifest_path
+from warehouse.batches import Change, LakeFile, batches, changing, manifest, manifest_path
 from warehouse.panel import Flags
 
 FILES_WORTH_MERGING = 12
@@ -114,3 +114,10 @@ def compact(home: Home, tables: Iterable[Table] = TABLES.values()) -> None:
             with suppress(OSError, DamagedStoreError), changing(home) as change:
                 for group in _due(home, change.before.live(table)):
                     merge(change, table, group)
+
+
+def sweep(home: Home) -> None:
+    """Delete the files that were merged away, as every change does."""
+    if any(each.until is not None for each in manifest(home).files):
+        with suppress(OSError), changing(home):
+            pass

@@ -14,7 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from flows.server import internals
-from flows.server.settings import LOOPBACK, prefect_folder
+from flows.server.settings import HISTORY_DAYS, LOOPBACK, prefect_folder
 from schemas.home import Home
 from warehouse.files import lock
 
@@ -49,6 +49,16 @@ def _is_sound(database: Path, stamp: int) -> bool:
     return found == [stamp, "ok"]
 
 
+def _end_abandoned_runs(database: Path) -> None:
+    """Prefect prunes only runs that ended, and a killed one never does."""
+    with closing(sqlite3.connect(database, timeout=60)) as connection, connection:
+        connection.execute(
+            "UPDATE flow_run SET state_type = 'CRASHED' "
+            "WHERE state_type IN ('PENDING', 'RUNNING', 'CANCELLING') AND state_timestamp < datetime('now', ?)",
+            (f"-{HISTORY_DAYS} days",),
+        )
+
+
 async def _prepare_database(home: Home) -> None:
     """It only holds history, so one that is damaged, half migrated or from another Prefect is replaced."""
     database = prefect_folder(home) / "prefect.db"
@@ -56,6 +66,7 @@ async def _prepare_database(home: Home) -> None:
     create, prune = internals.database_at(database)
     with lock(home, "prefect"):
         if _is_sound(database, stamp):
+            _end_abandoned_runs(database)
             await prune()  # The vacuum service runs only in a persistent server.
             return
         for suffix in ("-wal", "-shm", ""):

@@ -14,6 +14,7 @@ from tasks.fund.files import fund_file, load_fund
 from tasks.fund.manager_view import total
 from tasks.fund.venues import venue_of
 from tasks.llm.analyst import Analyst
+from tasks.llm.cache import prune_answers
 from tasks.user_files.setup import Setup
 from warehouse import funds
 from warehouse.as_of import History
@@ -140,6 +141,7 @@ def run_fund(
     if not planned.days:
         return summary(planned, [])
     home, keys, trouble, error = setup.home, load_keys(setup.home), None, None
+    prune_answers(home.cache, setup.settings.retention.model_cache_days)
     with lock(home, f"fund-{planned.name}"):
         # Another command may have run some of the days since they were planned.
         recorded, _, past = funds.progress(home, planned.name)

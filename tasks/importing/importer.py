@@ -100,13 +100,13 @@ def import_files(
         view = History(home, calendar).as_of(now)
         good[COMPANIES] = over_last_snapshots(good[COMPANIES], loading.files, view, loading.notes.append)
     report("Storing")
+    ensure_published(home)
     stored = lake.append_all(home, good, source="import", fetched_at=now, calendar=calendar)
     if corrected := sum(each.corrected for each in stored):
         loading.notes.append(
             f"{corrected:,} rows differ from those stored and were kept as corrections. Only runs with a cutoff "
             "after now see them: a replay of an earlier day still reads the old values."
         )
-    ensure_published(home)
     for part, sheets in loading.book.items():
         merged = merging.merge(Broker(Stocks(home), now), part, sheets)
         if merged.new_trades or merged.known_trades:

@@ -1,10 +1,10 @@
 """A Parquet file or a sheet, read into the typed columns of its layout."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,9 @@ from tasks.spreadsheets import cells
 from tasks.spreadsheets.reading import HeaderRow, Spreadsheet, check_header, check_size, check_spelling, find_columns
 from warehouse.lake import ARROW_TYPES
 
-MAX_PARQUET_CELLS = 500_000_000
+_ALWAYS_READ_BYTES, _NEVER_READ_BYTES = 2**28, 2**32
+_MOST_EXPANSION = 200
+"""Market data takes 5 to 10 times its file in memory."""
 _ROWS_PER_CHUNK = 20_000
 _PARSERS: dict[Kind, Callable[[str], object]] = {
     Kind.DATE: cells.parse_date,
@@ -101,12 +103,39 @@ def read_sheet(path: Path, sheet: Spreadsheet, names: Sequence[str], table: str 
     return replace(loaded, rows=pa.table(typed))
 
 
+def _sizes_in_memory(path: Path, most: int) -> Iterator[int]:
+    """The footer's figures come first, so that the caller can stop before any text is looked at."""
+    footer, repeated = pq.read_metadata(path), []
+    for group in range(footer.num_row_groups):
+        for number in range(footer.num_columns):
+            chunk, column = footer.row_group(group).column(number), footer.schema.column(number)
+            yield chunk.total_uncompressed_size + chunk.num_values * max(column.length, 8)
+            if column.physical_type == "BYTE_ARRAY":
+                repeated.append((group, column, chunk))
+    for group, column, chunk in repeated:
+        # No value is longer than its chunk, but each may be a copy of the longest.
+        longest = max(chunk.total_uncompressed_size, 1)
+        if column.path != column.name:
+            yield chunk.num_values * longest
+        elif "DELTA_BYTE_ARRAY" in chunk.encodings:
+            with pq.ParquetFile(path, metadata=footer) as file:
+                yield from (each.nbytes for each in file.iter_batches(most // longest + 1, [group], [column.path]))
+        elif chunk.has_dictionary_page:
+            with pq.ParquetFile(path, metadata=footer, read_dictionary=[column.path]) as file:
+                parts = [part for each in file.read_row_group(group, [column.path]).columns for part in each.chunks]
+            for part in parts:
+                is_text = pa.types.is_dictionary(part.type)
+                lengths = pc.binary_length(part.dictionary).take(part.indices) if is_text else pa.array([part.nbytes])
+                yield pc.sum(lengths).as_py() or 0
+
+
 def open_parquet(path: Path) -> pa.Table:
     check_size(path)
+    most = min(max(_MOST_EXPANSION * path.stat().st_size, _ALWAYS_READ_BYTES), _NEVER_READ_BYTES)
     try:
+        if any(size > most for size in accumulate(_sizes_in_memory(path, most))):
+            raise BadFileError(f"{path} would take over {most >> 20:,} MB of memory. Import it in parts.")
         with pq.ParquetFile(path) as file:
-            if file.metadata.num_rows * file.metadata.num_columns > MAX_PARQUET_CELLS:
-                raise BadFileError(f"{path} has over {MAX_PARQUET_CELLS:,} cells. Import it in parts.")
             return file.read()
     except (pa.ArrowException, OSError) as error:
         raise BadFileError(f"{path} is not a readable Parquet file: {error}") from None

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import httpx2
 import openai
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from schemas.redaction import without_keys
 from schemas.settings import Keys, LlmSettings
@@ -50,10 +50,14 @@ class _Choice(BaseModel):
     error: Any = None
 
 
+_MOST_TOKENS = 10**8
+"""No model takes so many in one call, so a reply that claims more is broken."""
+
+
 class _Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    total_tokens: int | None = None
+    prompt_tokens: int | None = Field(None, le=_MOST_TOKENS)
+    completion_tokens: int | None = Field(None, le=_MOST_TOKENS)
+    total_tokens: int | None = Field(None, le=_MOST_TOKENS)
 
     def in_and_out(self) -> tuple[int, int]:
         """Gemini bills thinking as output, but counts it only in the total."""

@@ -126,6 +126,23 @@ def test_a_file_that_is_not_what_its_suffix_says_is_named(tmp_path, name):
         rows_of(write(tmp_path / name, "<html>"))
 
 
+@pytest.mark.parametrize("kind", ["text", "nested text", "shared prefixes", "numbers"])
+def test_a_small_parquet_file_that_expands_hugely_is_refused(tmp_path, monkeypatch, kind):
+    monkeypatch.setattr("tasks.importing.reading._ALWAYS_READ_BYTES", 2**20)
+    texts = pa.repeat("가" * 3000, 300)
+    column = {"nested text": pa.ListArray.from_arrays([0, 300], texts), "numbers": pa.repeat(1, 200_000)}
+    encoding = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"} if kind == "shared prefixes" else {}
+    pq.write_table(
+        pa.table({"name": column.get(kind, texts)}),
+        tmp_path / "bars.parquet",
+        compression="zstd",
+        write_statistics=False,
+        **encoding,
+    )
+    with pytest.raises(SihwangError, match="would take over 1 MB of memory"):
+        loaded(tmp_path / "bars.parquet")
+
+
 def test_a_partitioned_folder_is_one_table_and_other_files_are_skipped(tmp_path):
     for day in (WEDNESDAY, THURSDAY):
         row = {name: value for name, value in bar(day).items() if name != "date"}

@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from schemas.facts import TRACE, FactSheet, Item, Measure, plain
 from schemas.settings import Keys, LlmSettings
 from tasks.llm import connection, prompting
 from tasks.llm.analyst import Analyst
+from tasks.llm.cache import CachedAnswer, prune_answers
 from tasks.llm.dialect import Dialect
 from tasks.llm.job import Answer, Job, Prose
 from tasks.llm.points import points_of
@@ -263,6 +265,26 @@ def test_a_prompt_that_is_refused_for_itself_costs_one_request_and_no_other_ques
     with analyst(concurrency=1) as asked:
         assert [outcome.author for outcome in asked.answer_all(jobs(2))] == ["fallback", "model"]
     assert (asked.trouble, len(server.requests)) == (None, 2)
+
+
+def test_a_reply_that_claims_an_impossible_count_of_tokens_is_refused(ask, server):
+    server.queue(completion(json.dumps(says("좋다")), tokens=(2**63, 1)))
+    attempts = ask().attempts
+    assert len(server.requests) == 2
+    assert max(each.input_tokens for each in attempts) < 10**6
+
+
+def test_the_cache_drops_only_answers_that_have_long_been_unused(tmp_path):
+    used, unused = (CachedAnswer(tmp_path, question) for question in "ab")
+    for each in (used, unused):
+        each.write("답")
+    (tmp_path / "dart-companies.json").write_text("{}", encoding="utf-8")
+    for path in tmp_path.rglob("*.json"):
+        os.utime(path, (0, 0))
+    prune_answers(tmp_path, 0)
+    assert used.read() == "답"
+    prune_answers(tmp_path, 90)
+    assert (used.read(), unused.read(), (tmp_path / "dart-companies.json").exists()) == ("답", None, True)
 
 
 def test_thinking_that_only_the_total_counts_is_paid_for(ask, server):

@@ -38,6 +38,8 @@ def test_calendar_settings_reach_the_calendar(home):
         ("concurrency = 4", r"It goes under \[llm\]"),
         ("_env_prefix = 'X'", "unknown name '_env_prefix'"),
         ("[llm]\nconcurrency = 0", "llm.concurrency: .* greater than or equal to 1"),
+        pytest.param(f"x = {'[' * 5000}{']' * 5000}", "over 32 deep", id="nested lists"),
+        pytest.param(f"[llm.extra_body{'.a' * 2000}]", "over 32 deep", id="nested tables"),
         ("rules = strict", "not valid TOML.*line 1"),
     ],
 )

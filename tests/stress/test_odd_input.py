@@ -47,7 +47,7 @@ def test_another_time_zone_locale_and_home_path_give_the_same_report(market_home
     day, other = market.days[-1], shutil.copytree(market_home.root, tmp_path / "내 시황 폴더")
     run = "run", "post-market", "--date", day, "--offline"
     command(*run)
-    sihwang(*run, SIHWANG_HOME=str(other), TZ="America/Los_Angeles", LC_ALL="C")
+    sihwang(*run, SIHWANG_HOME=str(other), TZ="America/Los_Angeles", LC_ALL="C", PYTHONUTF8="0")
     for suffix in (".md", ".html"):
         report = market_home.report(day, Slot.POST_MARKET, suffix)
         assert (other / "reports" / report.name).read_bytes() == report.read_bytes()
