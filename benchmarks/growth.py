@@ -65,7 +65,10 @@ def fetches(imported: Home, tables: list[Table], days: list[date]) -> Iterator[t
     cutoffs += [CALENDAR.cutoff(Slot.MORNING, CALENDAR.shift(days[-1], 1))]
     held = {table: lake.read(imported, table).sort_by("available_at") for table in tables}
     ends = {
-        table: [0, *np.searchsorted(rows["available_at"].cast(pa.int64()), list(map(lake.microseconds, cutoffs)), "right")]
+        table: [
+            0,
+            *np.searchsorted(rows["available_at"].cast(pa.int64()), list(map(lake.microseconds, cutoffs)), "right"),
+        ]
         for table, rows in held.items()
     }
 
@@ -77,7 +80,11 @@ def fetches(imported: Home, tables: list[Table], days: list[date]) -> Iterator[t
         for table in tables:
             versions = [new(table, turn)]
             if table is BARS:
-                versions = [provisional(versions[0], 0.97), provisional(new(table, turn - 1), 0.99), new(table, turn - 2)]
+                versions = [
+                    provisional(versions[0], 0.97),
+                    provisional(new(table, turn - 1), 0.99),
+                    new(table, turn - 2),
+                ]
             elif table is STOCK_FLOWS:
                 versions = [provisional(versions[0], 1), new(table, turn - 1)]
             yield from ((cutoff, table, rows) for rows in versions if len(rows))
@@ -91,7 +98,9 @@ def build(imported: Home, live: Home, stocks: int) -> None:
         lake.append(live, table, rows, source="live", fetched_at=at, calendar=CALENDAR)
         compact(live, [table])
     for table in (BARS, STOCK_FLOWS, CHECKPOINTS):
-        assert lake.current(live, table).select(table.column_names) == lake.read(imported, table, columns=table.column_names)
+        assert lake.current(live, table).select(table.column_names) == lake.read(
+            imported, table, columns=table.column_names
+        )
 
 
 def megabytes(folder: Path) -> float:
@@ -119,7 +128,9 @@ def prefect_database(run: Bench, home: Home) -> None:
     with closing(sqlite3.connect(path)) as database:
         [(kept,)] = database.execute("SELECT count(*) FROM flow_run WHERE state_timestamp < '2001-01-01'")
     daily = sizes[-1] - sizes[0]
-    run.row(f"Prefect's database at {HISTORY_DAYS} days", sizes[0] + daily * HISTORY_DAYS, None, "MB", f"{daily:.2f} a day")
+    run.row(
+        f"Prefect's database at {HISTORY_DAYS} days", sizes[0] + daily * HISTORY_DAYS, None, "MB", f"{daily:.2f} a day"
+    )
     run.row("Older runs that it keeps", kept, 0, "runs")
 
 

@@ -178,9 +178,11 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
 
             progress.begin("Ingesting the market")
             first = calendar.price_day(due[0].slot, due[0].day)
-            gaps = Ingestion(home, settings, keys, calendar).market(
-                due[-1].slot, first, due[-1].day, setup.user_files.us_to_korea
-            )
+            ingestion = Ingestion(home, settings, keys, calendar)
+            gaps = ingestion.market(due[-1].slot, first, due[-1].day, setup.user_files.us_to_korea)
+            if ingestion.session.calendar != calendar:
+                replayer.setup = setup = Setup.load(home)
+                turns, due = ([each for each in listed if setup.calendar.is_open(each.day)] for listed in (turns, due))
         work = _Backfill(setup, replayer, llm, keys, setup.history(), gaps)
         if due:
             if not request.hindsight:

@@ -1,6 +1,7 @@
 """A run's ingestion: a concurrent Prefect task for each table."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from logging import INFO, WARNING
@@ -14,12 +15,14 @@ from schemas.calendar import Calendar
 from schemas.errors import UsageError
 from schemas.home import Home
 from schemas.runs import Gap
-from schemas.settings import Keys, Settings
+from schemas.settings import Keys, Settings, load_settings
 from schemas.slots import Slot
+from schemas.tables.korea import BARS
 from schemas.user_files import US_TO_KOREA
 from tasks.quality.gate import great_expectations
 from tasks.sources.plans import abroad, bars, daily, filings, news, same_day, snapshots, statements, stock_flows, themes
 from tasks.sources.plans.businesses import businesses
+from tasks.sources.plans.closures import settle_closures
 from tasks.sources.plans.etfs import etf_bars
 from tasks.sources.plans.releases import economic_releases
 from tasks.sources.session import Clock, Session
@@ -51,7 +54,19 @@ class Ingestion:
     def market(
         self, slot: Slot, first_day: date, last_day: date, extra_symbols: Iterable[str] = tuple(US_TO_KOREA)
     ) -> list[Gap]:
-        """Everything that is not fetched stock by stock. `extra_symbols` are the keys of the user's `us_to_korea`."""
+        """Everything that is not fetched stock by stock. `extra_symbols` are the keys of the user's `us_to_korea`.
+
+        It may find that the exchange was closed on some day, and then changes `session.calendar`.
+        """
+        fetch, session = partial(self._market, slot, first_day, last_day, tuple(extra_symbols)), self.session
+        gaps, last = fetch(), session.calendar.price_day(slot, last_day)
+        lacks_bars = any(gap.table == BARS.name for gap in gaps)
+        if session.offline or not settle_closures(session, first_day, last, lacks_bars=lacks_bars):
+            return gaps
+        self.session = replace(session, calendar=load_settings(session.home).calendar.build())
+        return fetch() if self.session.calendar.days(first_day, last_day) else []
+
+    def _market(self, slot: Slot, first_day: date, last_day: date, extra_symbols: Iterable[str]) -> list[Gap]:
         first, last = (self.session.calendar.price_day(slot, day) for day in (first_day, last_day))
         plans: dict[str, Plan] = {
             "bars": partial(bars.bars, first=first, last=last),

@@ -11,13 +11,13 @@ from flows import clock
 from flows.display import show, table
 from flows.logs import hide_keys_of
 from flows.progress import PROGRESS
-from schemas.errors import NotRenewedError, UsageError
+from schemas.errors import MarketClosedError, NotRenewedError, UsageError
 from schemas.home import Home
 from schemas.mending import mending_command
 from schemas.requests import SlotRequest
 from schemas.settings import LlmSettings, load_keys
 from schemas.slots import Slot
-from schemas.timing import check_due, live_stays_text, run_mode_at
+from schemas.timing import check_due, closed_day_text, live_stays_text, run_mode_at
 from tasks import notify
 from tasks.llm.analyst import Analyst
 from tasks.quality.results import GateResult, gate_results
@@ -99,6 +99,8 @@ def slot_run(request: SlotRequest, slot: Slot) -> Iterator[SlotRun]:
     home = Home(request.home)
     setup = Setup.load(home, offline=request.offline)
     hide_keys_of(home)
+    if not setup.calendar.is_open(request.day):
+        raise MarketClosedError(closed_day_text(setup.calendar, request.day))
     check_due(setup.calendar, slot, request.day, clock.now())
     with _failure_told(setup, request.day, slot), one_run_at_a_time(home), _begun(request, setup) as run:
         began = clock.now()

@@ -4,9 +4,11 @@ What passes between them is frozen with attrs, and not as dataclasses, whose eve
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
 from functools import partial
 
-from attrs import frozen
+from attrs import evolve, frozen
 from prefect import get_run_logger
 from prefect.futures import PrefectFuture
 
@@ -15,12 +17,15 @@ from flows.display import marked, show, step, table
 from flows.progress import PROGRESS
 from flows.slot_run import SlotRun
 from schemas.agents import Domain
+from schemas.alerts import Alert
+from schemas.errors import MarketClosedError
 from schemas.facts import plain
 from schemas.inputs import RunInputs
 from schemas.requests import Summary
 from schemas.settings import load_keys
+from schemas.slots import Slot
 from schemas.tables.korea import BARS, THEMES
-from schemas.timing import cutoff_at, run_mode_at
+from schemas.timing import closed_day_text, cutoff_at, run_mode_at
 from schemas.wording import Wording
 from tasks import notify
 from tasks.agents import AGENTS
@@ -29,6 +34,7 @@ from tasks.decisions.context import SlotContext, open_market, read_context
 from tasks.decisions.deciding import Decisions, decide
 from tasks.decisions.pool import unlisted_holdings, wanted_from_sources
 from tasks.features.market_features import MarketFeatures
+from tasks.markdown import korean_date
 from tasks.notify.heartbeat import beat
 from tasks.report.assembly import assemble
 from tasks.runs import rerun
@@ -41,6 +47,7 @@ from tasks.units.needs import DECISIONS, StepResult
 from tasks.units.result import UnitResult
 from tasks.units.slots import UNITS, in_running_order
 from tasks.units.unit import ReportUnit
+from tasks.user_files.setup import Setup
 from warehouse.as_of import History
 from warehouse.batches import highest_batch
 
@@ -59,12 +66,20 @@ def _inputs(run: SlotRun, history: History) -> RunInputs:
     if run.before:
         was = run.before.inputs
         cutoff = max(cutoff, was.cutoff) if was.mode == "live" else was.cutoff
-        return was.model_copy(
-            update={"batch": history.batch, "cutoff": cutoff, "past": run.ledger.past(day, slot, was.mode)}
-        )
+        past, days = run.ledger.past(day, slot, was.mode), run.setup.settings.calendar
+        return was.model_copy(update={"batch": history.batch, "cutoff": cutoff, "past": past, "calendar": days})
     hindsight = run.request.hindsight or day == calendar.latest_due(slot, moment)
     mode = run_mode_at(calendar, slot, day, moment)
     return fix_inputs(run.setup, history, run.ledger, slot, day, mode, cutoff, hindsight=hindsight)
+
+
+def _tell_closed(setup: Setup, slot: Slot, day: date) -> None:
+    """A report that does not come must be explained, and the user knows whether the market really closed."""
+    if run_mode_at(setup.calendar, slot, day, clock.now()) == "live":
+        body = "어느 출처에도 거래가 없어 휴장으로 봅니다. 장이 열렸다면 보유 종목을 직접 확인하세요."
+        closure = Alert(day=day, event="closed", title=f"{korean_date(day)} 임시 휴장", body=body)
+        for warning in notify.tell(setup.home, setup.settings, [closure]):
+            get_run_logger().warning(warning)
 
 
 @step(task_run_name="ingest")
@@ -85,6 +100,11 @@ def ingest(run: SlotRun, *, eligible_flows: bool = False) -> Ingested:
     ingestion = Ingestion(setup.home, setup.settings, load_keys(setup.home), setup.calendar)
     PROGRESS.get().begin("Ingesting the market")
     gaps = ingestion.market(slot, day, day, setup.user_files.us_to_korea)
+    if ingestion.session.calendar != setup.calendar:
+        run = evolve(run, setup=(setup := Setup.load(setup.home)))
+        if not setup.calendar.is_open(day):
+            _tell_closed(setup, slot, day)
+            raise MarketClosedError(f"No source shows a trade. {closed_day_text(setup.calendar, day)}")
     surveyed = setup.history()
     market = open_market(surveyed, inputs := _inputs(run, surveyed))
     PROGRESS.get().begin("Ingesting the pool")
@@ -159,9 +179,8 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     published_at = clock.now()
     live = context.inputs.mode == "live" == run_mode_at(context.calendar, context.slot, context.day, published_at)
     entry = run.ledger.add(rows, live=live, published_at=published_at, always=run.before is not None)
-    warnings = notify.announce(
-        run.setup, entry, report.header.actions, report.header.sheet, published_at, run.ledger.flush
-    )
+    setup = replace(run.setup, calendar=context.calendar)
+    warnings = notify.announce(setup, entry, report.header.actions, report.header.sheet, published_at, run.ledger.flush)
     warnings += [] if run.before else beat(run.setup.settings)
     about, gaps = f"{context.day} {context.slot}, revision {entry.revision}", report.header.gaps
     get_run_logger().info("%s is %s: %s", about, report.status, home.report(context.day, context.slot))

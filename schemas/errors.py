@@ -28,6 +28,12 @@ class UsageError(SihwangError):
     korean = "명령이나 설정이 잘못되었습니다."
 
 
+class MarketClosedError(UsageError):
+    """The day turned out to be no trading day."""
+
+    korean = "그날은 휴장입니다."
+
+
 class BadFileError(SihwangError):
     """A file cannot be read, or does not hold what it should."""
 

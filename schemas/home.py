@@ -1,6 +1,7 @@
 """Where everything lives. Light enough for the commands that must start at once."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -35,6 +36,18 @@ class Home:
     @property
     def rules(self) -> Path:
         return self.root / "rules"
+
+    @property
+    def closures(self) -> Path:
+        return self.root / "closures.txt"
+
+    def recognised_closures(self) -> set[date]:
+        """Days that the sources showed to be closed. One that is lost from the file is recognised again."""
+        days = set()
+        for word in self.closures.read_bytes().split() if self.closures.exists() else ():
+            with suppress(ValueError):
+                days.add(date.fromisoformat(word.decode("utf-8-sig")))
+        return days
 
     @property
     def reports(self) -> Path:

@@ -209,12 +209,14 @@ def load_settings(home: Home) -> Settings:
     if reserved := [name for name in written if name.startswith("_")]:
         raise UsageError(f"Bad setting in {home.settings_file}: unknown name {reserved[0]!r}.")
     try:
-        return Settings(_env_file=_env_files(home), **written)
+        settings = Settings(_env_file=_env_files(home), **written)
     except ValidationError as error:
         problem = first_problem(error, dotted_fields(Settings))
         raise UsageError(f"Bad setting in {home.settings_file}, .env or the environment: {problem}") from None
     except SettingsError as error:
         raise UsageError(f"Bad setting in .env or the environment: {error}. Write a list as JSON.") from None
+    closed = tuple(sorted({*settings.calendar.closed, *home.recognised_closures()}))
+    return settings.model_copy(update={"calendar": settings.calendar.model_copy(update={"closed": closed})})
 
 
 def load_keys(home: Home) -> Keys:

@@ -346,6 +346,13 @@ def write_file(change: Change, table: Table, rows: pa.Table, suffix: str = "", n
     name = name or f"{highest:08d}_{first}_{last}{suffix}.parquet"
     repeating = [each.name for each in rows.schema if each.type not in (pa.int64(), pa.float64())]
     with change.placing(table, name) as scratch:
-        pq.write_table(rows, scratch, row_group_size=_ROWS_PER_GROUP, compression="zstd", use_dictionary=[*repeating, "batch"], write_page_checksum=True)
+        pq.write_table(
+            rows,
+            scratch,
+            row_group_size=_ROWS_PER_GROUP,
+            compression="zstd",
+            use_dictionary=[*repeating, "batch"],
+            write_page_checksum=True,
+        )
         size = scratch.stat().st_size
     return LakeFile(table.name, name, first, last, lowest, highest, len(rows), size)

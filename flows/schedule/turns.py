@@ -13,7 +13,7 @@ from flows.logs import hide_keys_of
 from flows.schedule.backlog import LastTry, job_lock, missed_slots, opened_diary
 from flows.schedule.jobs import JOBS, ScheduledJob
 from schemas.calendar import SEOUL
-from schemas.errors import UsageError, cause_of
+from schemas.errors import MarketClosedError, UsageError, cause_of
 from schemas.home import Home
 from schemas.redaction import without_keys
 from schemas.requests import SlotRequest
@@ -31,6 +31,8 @@ def _slot(home: Home, settings: Settings, day: date, slot: Slot, *, own: bool) -
 
     try:
         ended = (SLOT_FLOWS[slot].fn if own else SLOT_FLOWS[slot])(SlotRequest(home=home.root, slot=slot, day=day))
+    except MarketClosedError as closed:
+        return "Completed", str(closed)
     except Exception as error:
         # Nobody is at a terminal, so even a mistake in the user's files alerts. One cause alerts only once.
         warnings = alert(home, settings, day, slot, error, clock.now())
@@ -90,8 +92,6 @@ def _on_day(home: Home, job: ScheduledJob, day: date) -> list[WorkDone]:
     settings = load_settings(home)
     if not job.slot:
         raise UsageError(f"Only a slot can be run for a given day, and {job.name} is none.")
-    if not settings.calendar.build().is_open(day):
-        return [("Completed", f"The market is closed on {day}.")]
     return [_slot(home, settings, day, job.slot, own=True)]
 
 

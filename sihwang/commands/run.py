@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from flows.clock import now
-from schemas.errors import cause_of, korean_cause_of
+from schemas.errors import MarketClosedError, cause_of, korean_cause_of
 from schemas.home import Home
 from schemas.mending import mending_command
 from schemas.slots import Slot
@@ -114,25 +114,21 @@ def _run(
     if only_failed and (stored := _stored_run(home, slot, day)) and stored["status"] == "OK" and not stored["error"]:
         _leave_untouched(home, settings, stored, f"Nothing failed in {day} {slot}, so nothing was run.", as_json)
         return
-    if not calendar.is_open(day):
+    request = SlotRequest(
+        home=home.root, slot=slot, day=day, offline=offline, hindsight=hindsight, redo=redo, replace_live=replace_live
+    )
+    try:
+        if not calendar.is_open(day):
+            raise MarketClosedError(closed_day_text(calendar, day))
+        check_due(calendar, slot, day, now())
+        with progress_bars():
+            summary = run_request(request)
+    except MarketClosedError as closed:
         if as_json:
             print_json({"date": day, "slot": slot, "status": "CLOSED", "report": None, "units": []})
         else:
-            say(closed_day_text(calendar, day))
+            say(str(closed))
         return
-    check_due(calendar, slot, day, now())
-    with progress_bars():
-        summary = run_request(
-            SlotRequest(
-                home=home.root,
-                slot=slot,
-                day=day,
-                offline=offline,
-                hindsight=hindsight,
-                redo=redo,
-                replace_live=replace_live,
-            )
-        )
     if as_json:
         print_json(summary.model_dump(mode="json"))
     else:

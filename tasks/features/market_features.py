@@ -127,7 +127,10 @@ class MarketFeatures:
         if failures := history.why_not_fetched(BARS, day):
             causes = "; ".join(f"{source}: {cause}" for source, cause in failures.items())
             step = f"Fetching failed ({causes}). Try again later, or import that day's bars."
-        raise MissingBarsError(f"{found} for {day}. {last_good} {step}")
+        if good and not count:
+            step += f" If the exchange was closed, add {day} to the setting calendar.closed."
+        korean = f"{day}의 시세가 {'일부뿐입니다.' if count else '없습니다. 휴장이었다면 calendar.closed에 넣으세요.'}"
+        raise MissingBarsError(f"{found} for {day}. {last_good} {step}").in_korean(korean)
 
     def signals(self, day: date) -> DaySignals:
         if day not in self._signals:

@@ -56,7 +56,8 @@ def runs(home: Home) -> list[RunState]:
     for run in found:
         # 0.1.0 stored only the English.
         run["error_korean"] = run["error"] and (run["error_korean"] or cause_in_korean(run["error"]))
-    return found
+    closed = home.recognised_closures()
+    return [run for run in found if run["revision"] or run["date"] not in closed]
 
 
 def stale_after(all_runs: list[RunState], run: RunState) -> list[RunState]:
