@@ -1,6 +1,6 @@
 """`study`: fetch the years that the home lacks, then find what each rule has been worth."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 from pathlib import Path
@@ -81,9 +81,6 @@ def study(
         except TooLittleHistoryError as error:
             raise TooLittleHistoryError("\n".join((str(error), *warnings))) from None
 
-    cases, others = cases_under(ours), None
-    if theirs:
-        differ = any(each.studied for each in differences(ours, theirs))
-        others = cases_under(theirs) if differ else replace(cases, rules=theirs)
-    result = summarise(cases, others)
+    differ = theirs and any(each.studied for each in differences(ours, theirs))
+    result = summarise(cases_under(ours), theirs, cases_under(theirs) if theirs and differ else None)
     return WrittenStudy(result, write_page(home, result, first), warnings)

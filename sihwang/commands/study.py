@@ -49,7 +49,9 @@ def _print(study: "StudyResult") -> None:
         "tried, and the interval does not. Taken and other are each side's mean excess after costs, over all years.\n"
     )
     if unseen := [each.name for each in study.differences if not each.studied]:
-        say(f"{study.against} also differs in what the study cannot see: {', '.join(unseen)}.")
+        say(f"{study.against} differs in what the study cannot see: {', '.join(unseen)}.")
+    if study.against and not any(each.studied for each in study.differences):
+        say(f"Nothing to compare: {study.rules} and {study.against} have the same price-based rules.")
     for lack, rules in study.untested.items():
         say(f"Not tested, for lack of {lack}: {', '.join(rules)}.")
     if study.missing_days:

@@ -5,6 +5,7 @@ from datetime import date
 
 import pandas as pd
 
+from schemas.rules import RuleSet
 from schemas.words import Words
 from tasks.features.arrays import known
 from tasks.study.cases import Cases
@@ -89,16 +90,17 @@ def _trade_figures(trades: pd.DataFrame) -> TradeFigures:
     )
 
 
-def summarise(cases: Cases, against: Cases | None = None) -> StudyResult:
-    findings = rule_worths(cases) + (compare(cases, against) if against else [])
+def summarise(cases: Cases, against: RuleSet | None = None, its_cases: Cases | None = None) -> StudyResult:
+    """A rule set that differs in nothing that is studied needs no cases."""
+    findings = rule_worths(cases) + (compare(cases, its_cases) if its_cases else [])
     judge_together(findings)
     market, days, trades = cases.market, cases.days, cases.trades
     played = trades[trades["without"] == ""]
     return StudyResult(
         rules=cases.rules.name,
         rules_hash=cases.rules.hash,
-        against=against.rules.name if against else None,
-        differences=differences(cases.rules, against.rules) if against else [],
+        against=against.name if against else None,
+        differences=differences(cases.rules, against) if against else [],
         first=days[int(market["day"].min())],
         last=days[int(market["day"].max())],
         last_year_from=days[cases.last_year_from],

@@ -230,6 +230,8 @@ def test_the_command_compares_two_rule_sets_and_reads_no_bar_after_its_last_day(
     assert page.read_text(encoding="utf-8") == text
     assert found["last"] == str(CALENDAR.shift(date(2024, 3, 29), -20))
     assert found["findings"][-2]["whole"]["taken"] > 0
+    printed = sihwang(*asked[:6], "--against", "strict")[1]
+    assert "Nothing to compare" in printed and "changed_calls" not in printed
 
 
 @pytest.mark.parametrize(
