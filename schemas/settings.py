@@ -213,6 +213,8 @@ def load_settings(home: Home) -> Settings:
     except ValidationError as error:
         problem = first_problem(error, dotted_fields(Settings))
         raise UsageError(f"Bad setting in {home.settings_file}, .env or the environment: {problem}") from None
+    except RecursionError:
+        raise UsageError("A setting in .env or the environment is nested too deeply.") from None
     except SettingsError as error:
         raise UsageError(f"Bad setting in .env or the environment: {error}. Write a list as JSON.") from None
     closed = tuple(sorted({*settings.calendar.closed, *home.recognised_closures()}))

@@ -123,8 +123,14 @@ def test_a_second_call_in_one_process_records_all_prunes_old_runs_and_restores_t
         server.wait()
         assert "PREFECT_API_KEY" not in os.environ
         run_flow(3)
-    assert completed_tasks(used_home) == 3
-    query(used_home, "update flow_run set end_time = '2020-01-01 00:00:00.000000'")
+        run_flow(1)
+    assert completed_tasks(used_home) == 4
+    long_ago = "'2020-01-01 00:00:00.000000'"
+    query(used_home, f"update flow_run set end_time = {long_ago}, state_timestamp = {long_ago}")
+    query(
+        used_home,
+        "update flow_run set end_time = null, state_type = 'RUNNING' where rowid = (select max(rowid) from flow_run)",
+    )
 
     with prefect_server(used_home) as server:
         server.wait()

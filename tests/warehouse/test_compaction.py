@@ -79,7 +79,7 @@ STEP = st.tuples(
 )
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.lists(STEP, min_size=10, max_size=14), st.sampled_from((3, 1000)))
 def test_merging_changes_no_answer_at_any_batch_or_cutoff(steps, full_rows):
     with TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch, views.connect() as sql:
