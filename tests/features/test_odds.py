@@ -24,6 +24,7 @@ from tasks.features.odds.precedents import PRECEDENTS, MonthlyPrecedents
 from tasks.features.odds.rates import BaseRates
 from tasks.features.odds.setups import find_setups
 from tasks.quality.conform import conform
+from tasks.sources.plans.daily import HISTORY_DAYS
 from tests.support.features import CALENDAR, TODAY, UNTRADED, ago, bars, before_a_split, market_at, panel_of
 from tests.support.runs import post_market, text
 from warehouse import lake
@@ -157,6 +158,12 @@ class TestMonthlyTables:
         self.put(home, rows.filter(pc.field("date") < self.SEAM))
         assert len(self.read(home)) > len(before) > 0
         assert self.read(home, batch=1) == before
+
+    def test_what_a_first_run_fetches_gives_rates_even_on_a_months_last_day(self, rows, home):
+        day = date(2026, 4, 30)
+        self.put(home, rows.filter(pc.field("date") >= CALENDAR.shift(day, -HISTORY_DAYS)))
+        rates = BaseRates(self.read(home, day))
+        assert all(rates.by_heat(heat) for heat in range(1, 11))
 
     def test_a_correction_counts_only_after_it_arrives(self, rows, home):
         self.put(home, rows)
