@@ -67,12 +67,15 @@ def _position(held: Position, row: ChartedVerdict | None) -> ChartSpec:
 
 def choose_charts(book: Book, verdicts: Sequence[ChartedVerdict]) -> list[ChartSpec]:
     """Holdings, GOs, paper positions, then WAITs, the nearest to a GO first. A stock appears once."""
-    rows = {row["code"]: row for row in verdicts}
+    rows, whys = {row["code"]: row for row in verdicts}, {each.code: each.why for each in book.stocks}
 
     def called(call: str) -> list[ChartSpec]:
         found = [verdict_of(row) for row in verdicts if row["verdict"] == call]
         found.sort(key=lambda each: (-sum(c.met for c in each.conditions), -each.weighted_score, each.code))
-        return [ChartSpec(v.code, v.name, "", v.summary, verdict_levels(rows[v.code]), rows[v.code]) for v in found]
+        return [
+            ChartSpec(v.code, v.name, "", whys.get(v.code, v.summary), verdict_levels(rows[v.code]), rows[v.code])
+            for v in found
+        ]
 
     holdings = sorted(book.holdings, key=lambda each: each.action == "HOLD")
     specs: dict[str, ChartSpec] = {}

@@ -10,15 +10,16 @@ from markupsafe import Markup
 
 # What is left alone, or else a run of text. A quotation is someone else's words, and a fold's line only opens it.
 _PARTS = re.compile(
-    r'<(a|svg|th|h1|code)\b.*?</\1>|<summary class="line">.*?</summary>|<[^>]*>|「[^」]*」|(?P<text>[^<「]{2,})',
+    r'<(a|svg|th|h1|code)\b.*?</\1>|<summary class="line">.*?</summary>|<[^>]*>'
+    r"|「[^」\n]*」|“[^”\n]*”|(?P<text>[^<「“]{2,})",
     re.DOTALL,
 )
 _WORD = re.compile(r"\w+")
 _PARTICLE = "(?:은|는|이|가|을|를|의|와|과|도|에|로|으로)"
 _WITH_PARTICLE = re.compile(f"{_PARTICLE}$")
-_ENDS_A_WORD = re.compile(rf"{_PARTICLE}?(?![\w&])")
-_ENDS_A_NAME = re.compile(r" ?(?:$|[,:·—)]|\((?:\w{6}\)|$)|[+-]\d|\d[\d,]*[원주]|\.(?!\w))")
-_STARTS_A_NAME = re.compile(r"(?:^|[,:·.)—]|매도|매수|필요|보유|관심|모의|취소|테마|대장주|은|는) ?$")
+_ENDS_A_WORD = re.compile(rf"{_PARTICLE}?(?![\w&]|\(업종\))")
+_ENDS_A_NAME = re.compile(r" ?(?:$|[,:·—)]|\((?:\w{5,6}\)|$)|외 \d|[+-]\d|\d[\d,]*[원주]|\.(?!\w))")
+_STARTS_A_NAME = re.compile(r"(?:^|[,:·.()—]|\d등|매도|매수|필요|보유|관심|모의|취소|테마|대장주|은|는) ?$")
 _SHORT = 2
 
 

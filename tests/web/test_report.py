@@ -177,12 +177,14 @@ def test_in_the_viewer_every_stock_and_theme_of_a_table_leads_to_its_page_as_of_
     [
         ("SK하이닉스는 SK, 대상 +1.00%", ["SK하이닉스", "SK", "대상"]),
         ("분석 대상 종목의 SK증권우", []),
+        ("3등 SK -1.00% (대상, 대상 외 2종목), 대상 (WATCH)", ["SK", "대상", "대상", "대상"]),
+        ("반도체 기판(업종), 사업: “반도체 기판 제조”, 반도체 기판의 SK하이닉스", ["반도체 기판", "SK하이닉스"]),
         ("「SK하이닉스 급등」 전선 +2.00%, 5G(5세대 이동통신)", ["전선", "5G(5세대 이동통신)"]),
     ],
 )
 def test_only_a_whole_name_is_linked_and_never_an_ordinary_word_or_a_quotation(text, linked):
     stocks = {"000660": "SK하이닉스", "034730": "SK", "001680": "대상"}
-    links = Links(stocks, ["000660", "034730"], ["전선", "5G(5세대 이동통신)"], "date=2026-05-14")
+    links = Links(stocks, ["000660", "034730"], ["전선", "반도체 기판", "5G(5세대 이동통신)"], "date=2026-05-14")
     assert re.findall(r"<a [^>]*>(.*?)</a>", links.added_to(f"<p>{text}</p>")) == linked
 
 
