@@ -126,7 +126,7 @@ def plan(before: Revision, redo: Redo) -> KeptAnswers:
 
 def refuse_if_worse(before: Revision, report: Report, trouble: str | None) -> None:
     """An answer to facts that have since changed cannot stand in, so the whole revision stays."""
-    good = {(row["domain"], row["code"]) for row in before.agent_results if row["author"] == "model"}
+    good = {(str(row["domain"]), row["code"]) for row in before.agent_results if row["author"] == "model"}
     for unit, parts in _unit_answers(before).items():
         good |= {(unit, key) for key, each in parts.items() if each.author == "model"}
     failed = {(str(each.domain), code) for each in report.decisions.agents for code in each.stood_in}
