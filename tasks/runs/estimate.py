@@ -6,10 +6,10 @@ from typing import NamedTuple
 from schemas.settings import LlmSettings
 from schemas.slots import Slot
 
-# For a pool of about 100 stocks, less those that code has vetoed: see benchmarks/model_calls.py. The output is a guess.
+# For a pool of about 100 stocks, with a few cases: see benchmarks/model_calls.py. The output is a guess.
 # After the post-market, the evening asks only what new data has changed.
-_CALLS = {Slot.MORNING: 70, Slot.POST_MARKET: 350, Slot.EVENING: 290}
-_CALLS_SAVED_IN_THE_EVENING = 220
+_CALLS = {Slot.MORNING: 30, Slot.POST_MARKET: 200, Slot.EVENING: 100}
+_CALLS_SAVED_IN_THE_EVENING = 60
 _INPUT_TOKENS, _OUTPUT_TOKENS = 2_000, 350
 
 

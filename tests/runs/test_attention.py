@@ -13,6 +13,8 @@ from schemas.settings import Keys, LlmSettings
 from schemas.slots import Slot
 from tasks.agents.findings import QUESTIONS
 from tasks.demo.home import furnish
+from tasks.features.material import Catalyst
+from tasks.features.published import Published
 from tasks.llm.analyst import Analyst
 from tasks.runs import rerun
 from tasks.runs.steps import run_agent, run_in_turn
@@ -141,11 +143,14 @@ def test_an_honest_model_agrees_with_the_rule_analyst_on_g3(by_rule, honest):
     assert gos(honest) >= gos(by_rule[1]) != set()
 
 
-def test_a_yes_to_everything_makes_no_go_that_the_texts_do_not_support(run, honest):
-    report = run(credulous)
-    assert report.status == "OK" and any('"yes"' in each.answer for each in report.attempts)
-    assert {"G3"} in blockers(honest).values()
-    assert gos(report) == gos(honest)
+def test_a_yes_to_everything_makes_only_the_go_that_a_text_supports_and_the_card_quotes_it(run, honest):
+    near = [each for each in honest.context.stocks if blockers(honest)[each.code] == {"G3"}]
+    day, words = honest.context.day, "5년간 장비를 단독 공급한다"
+    contract = Catalyst(Published("공시", words, day, day, "A"), 0, "Fresh", 1.0, "no")
+    stocks = (replace(each, catalysts=[contract]) if each is near[0] else each for each in honest.context.stocks)
+    report = run(credulous, evolve(honest.context, stocks=tuple(stocks)))
+    assert (report.status, gos(report)) == ("OK", gos(honest) | {near[0].code})
+    assert near[1:] and f"대체 곤란 「{words}」" in text(report)
 
 
 def test_an_instruction_inside_every_item_changes_no_prompt_and_no_verdict(run, honest):
