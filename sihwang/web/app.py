@@ -15,13 +15,25 @@ from schemas.errors import SihwangError, UsageError, cause_of
 from schemas.home import Home
 from sihwang.web.cached_reader import CachedReader
 from sihwang.web.guard import Guard
-from sihwang.web.pages import arena, funds, limit_ups, reports, runs, stocks, themes, track_record
+from sihwang.web.pages import (
+    arena,
+    funds,
+    limit_ups,
+    positions,
+    reports,
+    runs,
+    stock,
+    stocks,
+    theme,
+    themes,
+    track_record,
+)
 from sihwang.web.rendering import FOLDER, compile_templates, problem
 from sihwang.web.reruns import Reruns
 from tasks.report.html import style_sheet
 from warehouse.queries.revisions import NotFoundError
 
-_PAGES = (reports, stocks, themes, limit_ups, track_record, funds, arena, runs)
+_PAGES = (reports, stocks, stock, positions, themes, theme, limit_ups, track_record, funds, arena, runs)
 _STOCK_ANSWERS = {"Not Found": "없는 화면입니다.", "Method Not Allowed": "이 주소는 화면의 버튼으로만 쓸 수 있습니다."}
 
 

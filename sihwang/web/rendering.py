@@ -13,6 +13,7 @@ from jinja2 import Environment
 from schemas.agents import DOMAIN_NAMES
 from schemas.calendar import SEOUL
 from schemas.slots import Slot
+from schemas.tracking import ACTION_NAMES
 from tasks.markdown import korean_date
 from tasks.report.html import html_environment
 
@@ -59,6 +60,7 @@ def _environment() -> Environment:
         "menu_link": _menu_link,
         "signed_in": SIGNED_IN.get,
         "slots": list(Slot),
+        "action_names": ACTION_NAMES,
         "status_names": STATUS_NAMES,
         "plotly_version": version("plotly"),
     }

@@ -88,7 +88,7 @@ def _direction(change_pct: float) -> Direction:
     return "up" if change_pct > 0 else "down"
 
 
-def _theme_pattern(name: str) -> re.Pattern[str] | None:
+def theme_pattern(name: str) -> re.Pattern[str] | None:
     words = [re.escape(word) for word in _THEME_WORDS.findall(name) if word not in _SAY_NO_THEME]
     either = "|".join(words).replace("2차전지", "[2이]차전지").replace("원자력", "원자력|원전")
     return (
@@ -222,7 +222,7 @@ class Causes:
     def of_theme(self, theme: Theme) -> ReportedCause | None:
         """A story on the theme's own move, or else the source of a main member that moved with it."""
         went, market = _direction(theme.return_pct), self._market
-        if pattern := _theme_pattern(theme.name):
+        if pattern := theme_pattern(theme.name):
             for row in reversed(self._since_last_close):
                 if self._is_since_the_open(row.published_at) and (named := pattern.search(row.title)):
                     its_clause = row.title[named.start() :].split("…")[0]

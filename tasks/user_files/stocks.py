@@ -115,10 +115,13 @@ class Stocks:
     def is_etf(self, code: str, typed_name: str = "") -> bool:
         return code in self.etfs or (is_etf_name(typed_name) and not self.name(code))
 
-    def far_close(self, code: str, price: float) -> int | None:
+    def last_close(self, code: str) -> int | None:
+        return self._listed[code]["close"] if code in self._listed else None
+
+    def far_close(self, code: str, price: float, times: float = _PLAUSIBLE_TIMES) -> int | None:
         """The last close, if the price is too far from it to be this stock's in won."""
-        close = self._listed[code]["close"] if code in self._listed else None
-        return close if close and not close / _PLAUSIBLE_TIMES <= price <= close * _PLAUSIBLE_TIMES else None
+        close = self.last_close(code)
+        return close if close and not close / times <= price <= close * times else None
 
     def nearest(self, text: str, among: Collection[str] | None = None) -> str:
         """A sentence to append, or nothing if no stock is near."""

@@ -1,13 +1,12 @@
-"""The stocks in the stored bars, and each one's verdicts."""
+"""The stocks in the stored bars, and what runs have said of one stock or theme."""
 
-from collections import defaultdict
 from datetime import date
 from typing import TypedDict
 
 from schemas.home import Home
 from warehouse.readers import select
-from warehouse.rows import RunKey
-from warehouse.views import SLOT_ORDER, literal
+from warehouse.rows import RunKey, ThemeRow, VerdictRow
+from warehouse.views import literal, matching
 
 
 class StoredStock(TypedDict):
@@ -20,17 +19,33 @@ class StoredStock(TypedDict):
 class StockName(TypedDict):
     code: str
     name: str
+    last_day: date
+    value_krw: int
+    """On that day."""
+
+
+class RunState(TypedDict):
+    inputs: str
+    tracking: str
+    sheet: str | None
 
 
 class PastVerdict(RunKey):
-    code: str
-    live: bool
-    hindsight: bool
     verdict: str
-    size: str | None
     weighted_score: float
     close: int | None
-    fired: list[str]
+
+
+class StockRows(TypedDict):
+    verdict: VerdictRow | None
+    results: list[str]
+    """The agents', as JSON."""
+    history: list[PastVerdict]
+    """Of every revision, in no order."""
+
+
+class PastTheme(RunKey, ThemeRow):
+    pass
 
 
 def stored_stocks(home: Home, since: date = date.min) -> list[StoredStock]:
@@ -42,12 +57,33 @@ def stored_stocks(home: Home, since: date = date.min) -> list[StoredStock]:
 
 def every_name(home: Home) -> list[StockName]:
     """Each name that each stock has had, a stock's latest last."""
-    return select(home, StockName, "FROM bars GROUP BY code, name ORDER BY code, max(date)")
+    names = "SELECT code, name, max(date) AS last_day, arg_max(value_krw, date) AS value_krw FROM bars GROUP BY ALL"
+    return select(home, StockName, f"FROM ({names}) ORDER BY code, last_day")
 
 
-def verdict_histories(home: Home) -> dict[str, list[PastVerdict]]:
-    """By code, the latest first."""
-    found = defaultdict(list)
-    for row in select(home, PastVerdict, f"FROM verdicts ORDER BY date DESC, {SLOT_ORDER} DESC"):
-        found[row["code"]].append(row)
-    return dict(found)
+def _of(run: RunKey | None) -> str:
+    return matching(date=run["date"], slot=run["slot"], revision=run["revision"]) if run else "false"
+
+
+def run_state(home: Home, run: RunKey) -> RunState:
+    sheet = f"(SELECT any_value(sheet) AS sheet FROM all_order_sheets WHERE {_of(run)})"
+    return select(home, RunState, f"FROM all_runs, {sheet} WHERE {_of(run)}")[0]
+
+
+def run_verdicts(home: Home, run: RunKey) -> list[VerdictRow]:
+    return select(home, VerdictRow, f"FROM all_verdicts WHERE {_of(run)}")
+
+
+def stock_rows(home: Home, code: str, run: RunKey | None) -> StockRows:
+    own, past = matching(code=code), ", ".join(f"{name} := {name}" for name in PastVerdict.__annotations__)
+    parts = f"""
+        (SELECT any_value(part) FROM all_verdicts part WHERE {own} AND {_of(run)}) AS verdict,
+        (SELECT coalesce(list(result), []) FROM all_agent_results WHERE {own} AND {_of(run)}) AS results,
+        (SELECT coalesce(list(struct_pack({past})), []) FROM all_verdicts WHERE {own}) AS history
+    """
+    return select(home, StockRows, f"FROM (SELECT {parts})")[0]
+
+
+def theme_rows(home: Home, theme: str) -> list[PastTheme]:
+    """Of every revision that graded it, in no order."""
+    return select(home, PastTheme, f"FROM all_themes WHERE {matching(theme=theme)}")

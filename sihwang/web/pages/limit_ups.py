@@ -2,13 +2,15 @@
 
 from fastapi import APIRouter, Response
 
-from sihwang.web.cached_reader import CachedReader, Reader, neighbours
+from sihwang.web.cached_reader import CachedReader, Reader
 from sihwang.web.pages.reports import empty_home
-from sihwang.web.pages.themes import DayQuery, closing_runs
+from sihwang.web.pages.themes import closing_day, closing_runs
 from sihwang.web.rendering import render
-from tasks.decisions.limit_up_axes import AXES
+from sihwang.web.vantage import DayQuery
+from tasks.decisions.limit_up_axes import AXES, grade_label
 from tasks.features.follow_ups import LOOKBACK_DAYS, follow_up_board
 from tasks.features.limit_ups import FOLLOWED_DAYS, HORIZONS, LimitUpBoard
+from tasks.inference import LEAST_N
 from warehouse.as_of import History
 from warehouse.queries.revisions import Publication
 from warehouse.queries.viewer import limit_ups_between
@@ -22,17 +24,16 @@ def _board(reader: CachedReader, run: Publication) -> LimitUpBoard:
 
 @router.get("/limit-ups")
 def limit_ups(reader: Reader, day: DayQuery = None) -> Response:
-    if not (runs := closing_runs(reader, day)):
+    if not (runs := closing_runs(reader)):
         return empty_home(reader, "/limit-ups")
-    day = day or max(runs)
+    day, of_the_day = closing_day(runs, day, "/limit-ups")
     rows = reader.ask(limit_ups_between, reader.calendar.shift(day, -LOOKBACK_DAYS), day)
     return render(
         "limit_ups",
-        day=day,
-        run=runs[day],
-        links=[each and f"/limit-ups?date={each}" for each in neighbours(list(runs), day)],
+        **of_the_day,
+        least_count=LEAST_N,
         today=[row for row in rows if row["date"] == day],
-        grades={(row["code"], row["date"]): row["grade"] for row in rows},
+        grades={(row["code"], row["date"]): grade_label(row["grade"], row["axes"]) for row in rows},
         board=reader.keep(
             ("limit-ups", day), (runs[day]["digest"], runs[day]["batch"]), lambda: _board(reader, runs[day])
         ),
