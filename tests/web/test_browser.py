@@ -124,10 +124,10 @@ def test_hovering_traces_a_figure_and_reads_a_candle(visit, played):
     drawn(page, "/runs")
     page.get_by_label("종목 찾기").fill(played.cast["held"])
     page.keyboard.press("Enter")
-    page.locator(".plot.drawn").hover(timeout=30_000)
-    expect(page.locator(".hoverlayer")).to_contain_text("종 ")
-    page.locator("span.fact").first.hover()
-    expect(page.locator(".origin").first).to_be_visible()
+    page.locator(".readings > div").nth(-2).hover()
+    expect(page.locator(".readings p:visible")).to_contain_text(re.compile(f"{played.days[-2]}.*종 "))
+    page.locator("span.fact:visible").first.hover()
+    expect(page.locator(".origin:visible")).to_have_count(1)
 
 
 def test_dark_screens_get_a_dark_page_and_print_gets_a_light_one_unfolded(visit, report_file):

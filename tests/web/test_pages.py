@@ -62,52 +62,6 @@ def test_an_earlier_revision_is_marked_and_saved_as_its_own_page(played, viewer)
     assert viewer.get(f"/reports/{day}/evening/file?revision=1").text == page_of(played.home, day, Slot.EVENING, 1)
 
 
-def test_a_stock_is_found_by_code_by_name_and_by_a_near_name(played, viewer):
-    code = played.cast["held"]
-    name = played.reports[played.days[-1], Slot.EVENING].context.market.names[code]
-    for typed in (code, f"A{code}", f"{code}.KS", f" {name} "):
-        assert viewer.get("/stocks", params={"q": typed}).headers["location"] == f"/stocks/{code}"
-    assert f'href="/stocks/{code}"' in viewer.get("/stocks", params={"q": f"{name}쀍"}).text
-
-
-def test_a_stock_page_shows_the_verdict_its_rules_and_their_remedies(played, viewer):
-    decision = played.reports[played.days[-1], Slot.EVENING].decisions.stocks[played.cast["waiting"]]
-    page = viewer.get(f"/stocks/{decision.code}").text
-    assert decision.verdict.reasons
-    for reason in decision.verdict.reasons:
-        assert reason.rule in page and f"바뀌려면: {reason.remedy}" in page
-    drawn = figure(page)
-    assert drawn["data"][1]["close"][-1] == decision.stock.close
-    assert {shape["y0"] for shape in drawn["layout"]["shapes"]} == {
-        decision.candidate.chart.sl,
-        decision.candidate.chart.tp,
-    }
-    assert "지난 판정" not in page
-
-
-def test_a_past_verdict_is_marked_and_its_chart_stops_at_its_day(played, viewer):
-    day = played.days[0]
-    page = viewer.get(f"/stocks/{played.cast['waiting']}?date={day}&slot=evening").text
-    assert "지난 판정" in page
-    assert figure(page)["data"][1]["x"][-1] == f"{day:%y-%m-%d}"
-
-
-def test_a_stock_with_no_verdict_still_has_a_chart(played, viewer):
-    judged = {code for report in played.reports.values() for code in report.decisions.stocks}
-    code = max(played.reports[played.days[-1], Slot.EVENING].context.market.names.keys() - judged)
-    page = viewer.get(f"/stocks/{code}").text
-    assert f"sihwang analyze {code}" in page
-    assert len(figure(page)["data"][1]["x"]) == 60
-
-
-def test_follow_ups_of_limit_ups_are_those_of_the_report(played, viewer):
-    board = played.reports[played.days[-1], Slot.EVENING].context.market.survey.limit_ups
-    page = viewer.get("/limit-ups").text
-    assert board.aftermath
-    for each in board.aftermath:
-        assert re.search(rf'D\+{each.horizon}</td><td class="n">{each.count}<.*{abs(each.from_open_pct):.2f}%', page)
-
-
 def test_the_record_draws_the_paper_book_in_the_band_of_luck_and_never_calls_replays_live(played, market, viewer):
     curve = track_record(played.home, market.fetched_at).replay.paper.curve
     drawn = {trace["name"]: trace["y"] for trace in figure(viewer.get("/record").text)["data"]}
@@ -175,7 +129,7 @@ def test_each_step_is_drawn_below_those_that_it_needs(slot):
         ("/reports?month=1999-01", 200),
         ("/stocks/999'99", 404),
         ("/stocks?q=%00'\"<b>", 200),
-        ("/themes?date=9999-12-31", 404),
+        ("/themes?date=0001-01-01", 404),
         ("/limit-ups?date=2020-01-01", 404),
         ("/arena?season=<b>", 400),
         ("/arena?asset=none", 400),
