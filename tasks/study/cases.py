@@ -18,8 +18,8 @@ from schemas.slots import Slot
 from schemas.tables.korea import BARS
 from tasks.features.market_features import LOOKBACK_DAYS
 from tasks.study.leaders import LeaderWalk
-from tasks.study.stretch import Stretch
 from tasks.study.trades import longest_trade_days
+from tasks.study.year import StudiedYear
 from warehouse.as_of import View
 from warehouse.batches import batches
 from warehouse.panel import Flags, Indices
@@ -72,14 +72,14 @@ def stored_days(view: View, first: date | None = None, last: date | None = None)
     return view.calendar.days(first, min(last or due, due, max((each.last for each in stored), default=date.min)))
 
 
-def _stretches(view: View, rules: RuleSet, days: list[date]) -> Iterator[Stretch]:
+def _years(view: View, rules: RuleSet, days: list[date]) -> Iterator[StudiedYear]:
     calendar, after = view.calendar, max(LONG_DAYS, longest_trade_days(rules))
     for _, of_year in groupby(days, lambda day: day.year):
         first, last = min(its_days := list(of_year)), its_days[-1]
         panel = view.panel(calendar.shift(first, -LOOKBACK_DAYS), min(calendar.shift(last, after), days[-1]))
         rows = slice(bisect_left(panel.days, first), bisect_right(panel.days, last))
         if panel.days[rows]:
-            yield Stretch(panel, rows, rules, calendar)
+            yield StudiedYear(panel, rows, rules, calendar)
 
 
 def gather_cases(
@@ -92,13 +92,13 @@ def gather_cases(
     """No bar after the last of `days` is read. `advance` is called once a stored day."""
     numbers, walk, frames, seen = {day: n for n, day in enumerate(days)}, LeaderWalk(tried), [], set()
     listed: list[str] = []
-    for stretch in _stretches(view, rules, days):
-        frames.append(stretch.stock_days(numbers))
-        seen.update(stretch.days)
-        listed = np.compress(~np.isnan(stretch.panel.close[-1]), stretch.panel.codes).tolist()
-        for day in stretch.days:
+    for year in _years(view, rules, days):
+        frames.append(year.stock_days(numbers))
+        seen.update(year.days)
+        listed = np.compress(~np.isnan(year.panel.close[-1]), year.panel.codes).tolist()
+        for day in year.days:
             if numbers[day] + LONG_DAYS < len(days):
-                walk.visit(stretch, day, numbers[day])
+                walk.visit(year, day, numbers[day])
             advance()
     if not sum(map(len, frames)) or not walk.cases:
         raise TooLittleHistoryError(

@@ -19,7 +19,7 @@ _STUDIED = (
     *("tracking.delisted_after_days", "tracking.commission_pct", "tracking.slippage_pct"),
 )
 _HEAT_OFF = 11
-_CHANGES = (
+_CHANGES: tuple[dict[str, Any], ...] = (
     *({"wait_heat": heat, "half_heat": heat - (heat < _HEAT_OFF)} for heat in (10, 9, 8, _HEAT_OFF)),
     *({"min_rr": ratio} for ratio in (1.5, 1.0, 2.0, 3.0)),
 )

@@ -13,8 +13,8 @@ from schemas.tracking import Order
 from tasks.agents.chart import chart_fields, judge_by_rule
 from tasks.features.chart import Chart, read_chart
 from tasks.study.catalogue import PEAK_SIGNS, PRICE_RULES, STRUCTURE_RULES
-from tasks.study.stretch import Stretch
 from tasks.study.trades import PlayedTrade, Trader
+from tasks.study.year import StudiedYear
 from tasks.synthesis.stock import RuleInputs
 from tasks.synthesis.table import CAPS, GO_CONDITIONS
 from tasks.tracking.restraints import cooling_off_after
@@ -58,16 +58,16 @@ class LeaderWalk:
         self._tried = tried
         self._latest: dict[str, PlayedTrade] = {}
 
-    def visit(self, stretch: Stretch, day: date, number: int) -> None:
-        panel, rules, calendar, trader = stretch.panel, stretch.rules, stretch.calendar, Trader(stretch, day)
-        at = panel.row_of[day] - stretch.rows.start
-        for column in np.flatnonzero(stretch.leads[at]).tolist():
+    def visit(self, year: StudiedYear, day: date, number: int) -> None:
+        panel, rules, calendar, trader = year.panel, year.rules, year.calendar, Trader(year, day)
+        at = panel.row_of[day] - year.rows.start
+        for column in np.flatnonzero(year.leads[at]).tolist():
             series = panel.series(code := panel.codes[column], day)
             if not (chart := read_chart(series, rules) if series else None):
                 continue
             latest = self._latest.get(code)
             sales = latest.sales if latest and latest.ended_on <= day else ()
-            result = _chart_result(code, chart, stretch.heat[at, column])
+            result = _chart_result(code, chart, year.heat[at, column])
             until = cooling_off_after(sales, day, rules.tracking, calendar)
             analysis = Analysis(code=code, name=code, chart=result, cooling_off_until=until)
             fired = rules_fired(analysis, rules.synthesis)

@@ -41,6 +41,7 @@ def write_page(home: Home, study: StudyResult, since: date | None = None) -> Pat
         heavy_loss_pct=HEAVY_LOSS_PCT,
     )
     parts = [f"{study.prices_through:%Y%m%d}_study", study.rules]
-    parts += filter(None, (study.against and f"against_{study.against}", since and f"from_{since:%Y%m%d}"))
-    write_text(path := home.reports / f"{'_'.join(map(str, parts))}.html", text)
+    parts += [f"against_{study.against}"] if study.against else []
+    parts += [f"from_{since:%Y%m%d}"] if since else []
+    write_text(path := home.reports / f"{'_'.join(parts)}.html", text)
     return path

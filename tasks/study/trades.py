@@ -6,7 +6,7 @@ from math import nan
 
 from schemas.rules import RuleSet
 from schemas.tracking import Book, Event, Followed, Order, Position
-from tasks.study.stretch import Stretch
+from tasks.study.year import StudiedYear
 from tasks.tracking.draft import OpenBook, changed
 from tasks.tracking.paper import fill_or_lapse, play_position
 
@@ -35,21 +35,21 @@ class PlayedTrade:
 class Trader:
     """Of the orders that are placed at one day's close."""
 
-    def __init__(self, stretch: Stretch, day: date) -> None:
-        self._stretch, rules, panel = stretch, stretch.rules, stretch.panel
+    def __init__(self, year: StudiedYear, day: date) -> None:
+        self._year, rules, panel = year, year.rules, year.panel
         entry, limit = panel.row_of[day] + 1, rules.tracking.max_holding_days
         self._days = panel.days[entry : entry + longest_trade_days(rules)]
         # Taking only the trades that have ended would favour those that were stopped early.
-        self.can_finish = len(self._days) > limit and self._days[limit] == stretch.calendar.shift(day, limit + 1)
-        self._market_pct = stretch.market_path_pct(day, len(self._days)).tolist() if self.can_finish else []
+        self.can_finish = len(self._days) > limit and self._days[limit] == year.calendar.shift(day, limit + 1)
+        self._market_pct = year.market_path_pct(day, len(self._days)).tolist() if self.can_finish else []
 
     def _ignoring_the_trail(self, position: Position) -> Position:
         is_trail = position.exit_due and position.exit_due.rule == "trail"
-        has_time = position.age_days + 1 < self._stretch.rules.tracking.max_holding_days
+        has_time = position.age_days + 1 < self._year.rules.tracking.max_holding_days
         return changed(position, exit_due=None) if is_trail and has_time else position
 
     def _opened(self, order: Order, without: str | None) -> OpenBook:
-        draft = OpenBook(Book(), self._stretch.rules, self._stretch.calendar)
+        draft = OpenBook(Book(), self._year.rules, self._year.calendar)
         if without in ("stop", "exits"):
             order = changed(order, stop=0)
         if without in ("target", "exits"):
@@ -60,7 +60,7 @@ class Trader:
         stock = {"code": order.code, "name": order.name, "verdict": "GO", "decided_for": order.for_day}
         draft.stocks[order.code] = Followed.model_validate(stock | blank | {"has_all_domains": False})
         draft.orders[order.code] = order
-        fill_or_lapse(draft, order, self._stretch.panel)
+        fill_or_lapse(draft, order, self._year.panel)
         return draft
 
     def play(self, order: Order, without: str | None = None) -> PlayedTrade | None:
@@ -73,7 +73,7 @@ class Trader:
         for age, day in enumerate(self._days):
             if position:
                 kept = self._ignoring_the_trail(position) if without == "trail" else position
-                play_position(draft, kept, day, self._stretch.panel)
+                play_position(draft, kept, day, self._year.panel)
             left = draft.positions.get(order.code)
             left_krw = left.basis_krw if left and day < self._days[-1] else 0
             market_pct += self._market_pct[age] * (held_krw - left_krw) / paid_krw

@@ -125,5 +125,5 @@ def review(home: Home, period: Period, now: datetime, day: date | None = None) -
     path = home.reports / f"{max(calendar.on_or_before(last), first):%Y%m%d}_{period}_review.md"
     write_text(path, text)
     log = accuracy.write_log(home, gather(home, now))
-    conclusions = {each.name: each.conclusion for each in sections}
+    conclusions: dict[str, Words] = {each.name: each.conclusion for each in sections}
     return Review(period, first, last, path, log, conclusions, trials, study, proposal)

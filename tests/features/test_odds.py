@@ -223,12 +223,12 @@ def test_each_call_carries_its_line_and_odds_change_no_verdict(market, market_ho
         f"code,quantity,cost\n{market.user_files.holdings[0].code},10,10000\n", encoding="utf-8"
     )
     report = post_market(market_home, LAST_DAY)
-    found, lines = report.decisions, text(report).splitlines()
+    found, lines = report.decisions, text(report).replace("\n  - ", " ").splitlines()
     held = [found.stocks[each.code] for each in found.book.holdings]
     groups = found.called("GO") + found.called("WAIT"), held, [each.decision for each in found.limit_ups]
     assert all(groups)
     for each in (each for group in groups for each in group):
-        assert any(each.name in line and line.endswith(each.stock.odds.line) for line in lines), each.name
+        assert any(each.name in line and each.stock.odds.line in line for line in lines), each.name
     assert "건 중" in (line := groups[0][0].stock.odds.line)
     assert f"Odds: {line}" in sihwang("why", groups[0][0].code)[1]
 

@@ -17,9 +17,9 @@ from tasks.study import cases as gathering
 from tasks.study.catalogue import PRICE_RULES, untested
 from tasks.study.comparing import compare, threshold_candidates, try_thresholds
 from tasks.study.findings import judge_together, rule_worths
-from tasks.study.stretch import Stretch
 from tasks.study.summary import summarise
 from tasks.study.trades import WITHOUT, Trader
+from tasks.study.year import StudiedYear
 from tasks.synthesis.table import CAPS, GO_CONDITIONS
 from tasks.track_record.reviews import review
 from tasks.user_files.setup import Setup
@@ -151,7 +151,7 @@ def test_a_trade_and_each_exit_switched_off_have_known_returns(after, as_played,
     closes = [10_000] * 70 + after + [0] * (100 - len(after))
     rows = [row for row in bars(closes, volume=10**6) if row["close"]]
     panel = panel_of(rows, *(bars([10_000] * 170, f"2000{n}0", volume=10**6) for n in range(10)))
-    trader = Trader(Stretch(panel, slice(69, 70), DEFAULT, CALENDAR), panel.days[69])
+    trader = Trader(StudiedYear(panel, slice(69, 70), DEFAULT, CALENDAR), panel.days[69])
     order = Order(
         code="100010", name="", for_day=panel.days[70], shares=1000, buy_limit=10_000, stop=9_500, target=11_000
     )

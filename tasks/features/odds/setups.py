@@ -59,7 +59,7 @@ def leader_likeness(stocks: Indicators, eligible: Flags, rows: slice) -> tuple[F
 
 def _falling_leaders(panel: Panel, stocks: Indicators, rows: slice, rules: RuleSet) -> Flags:
     leads = leader_likeness(stocks, eligible_stocks(panel, stocks, rules.pool, rows), rows)[1]
-    padded = np.concatenate((np.zeros((CONTEXT_DAYS, leads.shape[1])), leads))
+    padded = np.concatenate((np.zeros((CONTEXT_DAYS, leads.shape[1])), leads.astype(np.float64)))
     days_led = moving_sum(padded, CONTEXT_DAYS)[CONTEXT_DAYS - 1 : -1]
     fallen = stocks.off_high60_pct[rows] <= -rules.themes.falling_drawdown_pct
     falling: Flags = (days_led >= LED_DAYS) & ~leads & fallen

@@ -19,7 +19,7 @@ from warehouse.panel import Floats
 from warehouse.prices import DIGITS, Panel
 
 
-class Stretch:
+class StudiedYear:
     """Its arrays are by day and stock, for `rows` of the panel."""
 
     def __init__(self, panel: Panel, rows: slice, rules: RuleSet, calendar: Calendar) -> None:
@@ -44,7 +44,8 @@ class Stretch:
         """What buying and then selling takes off each return."""
         costs = Costs(self.rules.tracking, self.calendar)
         kept = [costs.received_krw(1, self.calendar.shift(day, LONG_DAYS)) / costs.paid_krw(1) for day in self.days]
-        return (100 + returns_pct) * (1 - np.array(kept))[:, None]
+        cost_pct: Floats = (100 + returns_pct) * (1 - np.array(kept))[:, None]
+        return cost_pct
 
     def stock_days(self, numbers: dict[date, int]) -> pd.DataFrame:
         """The eligible ones whose outcome is known, by day. `numbers` counts trading days."""
