@@ -1,7 +1,7 @@
 """Arithmetic on a sheet's figures: their units and signs, and the streaks and records among those of one kind."""
 
 import re
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from schemas.facts import Fact, FactSheet, Measure
 
@@ -56,7 +56,7 @@ def among_peers(fact: Fact, sheet: FactSheet) -> list[Fact]:
 def streak(fact: Fact, sheet: FactSheet, way: int, *, by_steps: bool) -> list[Fact]:
     """The run that holds the fact: of figures that have this sign or, `by_steps`, that moved this way from the last."""
     series, marked = over_time(fact, sheet), []
-    for earlier, each in pairwise([None, *series]):
+    for earlier, each in zip([None, *series], series, strict=False):
         follows = earlier is not None and (each.as_of - earlier.as_of).days < _LONGEST_STEP_DAYS
         marked += [] if follows else [(False, each)]
         moved = (each.value - earlier.value if earlier and follows else 0) if by_steps else each.value
