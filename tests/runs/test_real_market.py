@@ -157,9 +157,8 @@ def test_every_go_has_a_card_and_every_other_stock_a_card_or_a_row(may):
 
 def test_a_sharp_fall_in_us_chips_puts_korean_chips_under_avoid(may):
     report = may[MAY[18], Slot.MORNING]
-    assert {"메모리 반도체 테마", "반도체 소부장 테마", "로봇/피지컬 AI 테마"} <= dict(
-        report.units["mo7"].facts.avoid
-    ).keys()
+    avoided = {name for names, _ in report.units["mo7"].facts.avoid for name in names.split(", ")}
+    assert {"메모리 반도체 테마", "반도체 소부장 테마", "로봇/피지컬 AI 테마"} <= avoided
     assert "| 마이크론 (MU) | 05-15 | 724.55 | -6.62% |" in text(report)
 
 
