@@ -42,6 +42,8 @@ def analyse_stocks(
     for error in (error for each in answers for error in each.raised.values()):
         raise error
     decisions = [decide_stock(stock, [], answers, market.rules, capital_krw) for stock in stocks]
+    if not any(each.shares for each in decisions):
+        return decisions
     held = [each for each in holdings if (each.bought_on or as_of.date()) <= as_of.date()]
     values = [(each.code, each.quantity * stock.close) for each in held if (stock := market.stock(each.code))]
     return list(within_theme_limit(decisions, held_by_theme(market, values), capital_krw, market.rules).values())

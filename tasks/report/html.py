@@ -88,14 +88,19 @@ def style_sheet() -> Markup:
     return Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
 
 
-def theme_map(themes: Sequence[ThemeRow], query: str | None = None, tiles: int = TILES_PER_GRADE) -> Markup:
+def theme_map(
+    themes: Sequence[ThemeRow],
+    query: str | None = None,
+    tiles: int = TILES_PER_GRADE,
+    words: dict[str, str] | None = None,
+) -> Markup:
     """Every LEADING group, and the strongest of each other grade. With `query`, which names a run, they are links."""
     ranked, bands = sorted(themes, key=lambda row: (-row["comp"], row["theme"])), []
     for grade in get_args(Grade):
         if rows := [row for row in ranked if row["grade"] == grade]:
             bands.append((grade, len(rows), rows if grade == "LEADING" else rows[:tiles]))
     widest = max((row["share_pct"] for _, _, rows in bands for row in rows), default=0) or 1
-    return _render("theme_map", bands=bands, widest=widest, query=query)
+    return _render("theme_map", bands=bands, widest=widest, query=query, words=words or {})
 
 
 def _charts(specs: Sequence[ChartSpec], view: View, day: date, room: int) -> dict[str, Markup]:

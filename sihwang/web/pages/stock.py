@@ -27,6 +27,7 @@ from sihwang.web.stock_chart import stock_chart
 from sihwang.web.vantage import At, Vantage
 from tasks.decisions.analysis import analyse_stocks
 from tasks.decisions.context import open_market
+from tasks.decisions.stock_decision import restrained
 from tasks.features.business import present_business
 from tasks.features.companies import read_companies
 from tasks.features.levels import PROFILE_DAYS
@@ -37,6 +38,7 @@ from tasks.report.candles import SHOWN_DAYS, Level
 from tasks.report.chart_specs import ChartedVerdict, choose_charts, verdict_levels, verdict_of, with_estimates
 from tasks.report.prices import ChartPrices, read_prices
 from tasks.runs.ledger_rows import verdict_row
+from tasks.tracking.restraints import cooling_off_until
 from tasks.user_files.editing import StockFile, position_stamp
 from tasks.user_files.files import HOLDINGS, FileReader
 from tasks.user_files.stocks import Stocks
@@ -96,7 +98,9 @@ def _judge(at: Vantage, code: str) -> Judgement | None:
         return None
     with Analyst(LlmSettings(), load_keys(home), home.cache) as analyst:
         held = inputs.user_files.holdings
-        for decision in analyse_stocks(market, [code], analyst, inputs.capital_krw, inputs.cutoff, held, {}):
+        for on_merit in analyse_stocks(market, [code], analyst, inputs.capital_krw, inputs.cutoff, held, {}):
+            until = cooling_off_until(at.book, code, at.price_day, inputs.rules.tracking, at.view.calendar)
+            decision = restrained(on_merit, {"cooling_off_until": until}, inputs.rules, inputs.capital_krw, None)
             return Judgement.of(verdict_row(decision), [each.model_dump_json() for each in decision.analysis.results])
     return None
 
@@ -116,10 +120,11 @@ def _prices(at: Vantage, code: str, days: int) -> ChartPrices | None:
     return at.reader.keep(("prices", code, at.query, days), (at.inputs.batch, at.reader.lake_state()), read)
 
 
-def _levels(at: Vantage, code: str, judged: Judgement | None) -> list[Level]:
-    """Those of the report's own chart, if it has one."""
-    charted = (each.levels for each in choose_charts(at.book, [judged.row] if judged else []) if each.code == code)
-    return next(charted, verdict_levels(judged.row) if judged else [])
+def _levels(at: Vantage, code: str, judged: Judgement | None) -> tuple[str, list[Level]]:
+    """Those of the report's own chart, if it has one, and whose they are unless the verdict's."""
+    specs = choose_charts(at.book, [judged.row] if judged else [])
+    charted = ((each.role, each.levels) for each in specs if each.code == code)
+    return next(charted, ("", verdict_levels(judged.row) if judged else []))
 
 
 def _stretches(at: Vantage, history: list[PastVerdict]) -> list[list[PastVerdict]]:
@@ -169,6 +174,7 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
     first = prices.series.days[-days:][0] if prices else at.price_day
     filings = headlines.filings(at.view, code, first)
     stories = headlines.company_stories(at.view, {code: name}, first, STORIES_A_DAY)
+    levels_of, levels = _levels(at, code, judged)
     return render(
         "stock",
         **{"done": None, "refused": None} | outcome,
@@ -178,7 +184,9 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
         name=name,
         series=prices and prices.series,
         untraded_since=prices and _untraded_since(prices.series),
-        chart=prices and stock_chart(prices, _levels(at, code, judged), days, filings, stories),
+        chart=prices and stock_chart(prices, levels, days, filings, stories),
+        levels_of=levels_of,
+        stories_a_day=STORIES_A_DAY,
         spans=SPANS_DAYS,
         held=held,
         order=[row for row in (at.sheet.rows_of(code) if at.sheet else ()) if row.side != "WATCH"],

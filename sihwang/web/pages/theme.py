@@ -78,4 +78,5 @@ def theme(at: At, name: str) -> Response:
         on_the_theme=headlines.stories_matching(at.view, pattern, since, STORIES_A_DAY) if pattern else [],
         on_members=headlines.company_stories(at.view, names, since, STORIES_A_DAY),
         story_days=STORY_DAYS,
+        stories_a_day=STORIES_A_DAY,
     )

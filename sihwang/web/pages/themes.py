@@ -22,8 +22,12 @@ STAGE_DAYS, TAIL_DAYS, LIFECYCLES_SHOWN = 30, 5, 20
 STAGES = ("EMERGING", "ACCELERATING", "LEADING", "RE_ACCELERATING", "COOLING")
 THEME_WORDS = {
     **dict(zip(STAGES, ("태동", "가속", "주도", "재가속", "냉각"), strict=True)),
-    "STRONG": "강세", "ACTIVE": "활발",
-    "Leading": "선도", "Weakening": "약화", "Lagging": "부진", "Improving": "개선",
+    "STRONG": "강세",
+    "ACTIVE": "활발",
+    "Leading": "선도",
+    "Weakening": "약화",
+    "Lagging": "부진",
+    "Improving": "개선",
 }
 _CORNERS = {"Leading": (1, 1), "Weakening": (1, 0), "Lagging": (0, 0), "Improving": (0, 1)}
 
@@ -124,7 +128,7 @@ def themes(reader: Reader, day: DayQuery = None) -> Response:
             for row in ranked
             if row["rrg_ratio"] is not None and row["rrg_momentum"] is not None
         },
-        map=theme_map(ranked, f"date={day}"),
+        map=theme_map(ranked, of_the_day["query"].removeprefix("?"), words=THEME_WORDS),
         rotation=_rotation(ranked, by_day, days[-TAIL_DAYS:]),
         days=days,
         stages=STAGES,
