@@ -12,6 +12,7 @@ from schemas.verdicts import CALL_NAMES, Call
 Side = Action | Literal["BUY", "UNSIZED", "WITHDRAWN", "WATCH"]
 """UNSIZED is a GO with no shares to buy. WITHDRAWN was a GO for the same open in the report before."""
 _SIDE_NAMES: dict[Side, str] = {"BUY": "GO 매수", "UNSIZED": "GO 수량 없음", "WITHDRAWN": "GO 취소", "WATCH": "관심"}
+_SIDE_NAMES.update(ACTION_NAMES.items())
 
 
 def _won(price: float | None) -> str:
@@ -77,7 +78,7 @@ class SheetRow(Frozen):
 
     @property
     def label(self) -> str:
-        return {**_SIDE_NAMES, **dict(ACTION_NAMES.items())}[self.side]
+        return _SIDE_NAMES[self.side]
 
     @property
     def call(self) -> str:

@@ -54,7 +54,7 @@ class Links:
                 self._by_first_word.setdefault(word[0], []).append(entry)
 
     def _name_at(self, text: str, word: re.Match[str]) -> _Name | None:
-        names = self._by_first_word.get(word[0]) or self._by_first_word.get(_WITH_PARTICLE.sub("", word[0]), ())
+        names = self._by_first_word.get(word[0]) or self._by_first_word.get(_WITH_PARTICLE.sub("", word[0]), [])
         for name in names:
             start = word.start() - name.before_word
             if start < 0 or not text.startswith(name.text, start):
@@ -69,7 +69,7 @@ class Links:
     def _linked(self, part: re.Match[str]) -> str:
         if not part["text"]:
             return part[0]
-        text, pieces, done = unescape(part[0]), [], 0
+        text, pieces, done = unescape(part[0]), list[str](), 0
         for word in _WORD.finditer(text):
             if word.start() >= done and (name := self._name_at(text, word)):
                 start = word.start() - name.before_word

@@ -47,7 +47,7 @@ class BookStanding:
     verdict_changes: list[VerdictChange]
 
     def _is_yours(self, code: str) -> bool:
-        return any(each.code == code for each in (*self.watched, *(held for held, _ in self.holdings)))
+        return any(each.code == code for each in self.watched) or any(each.code == code for each, _ in self.holdings)
 
     @property
     def waits_to_check(self) -> list[Waiting]:
