@@ -4,7 +4,7 @@ import glob
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -81,7 +81,8 @@ def _untraced(column: str) -> str:
     return f"REPLACE (regexp_replace({column}, {literal(TRACE_MARKS.pattern)}, '', 'g') AS {column})"
 
 
-def definitions(home: Home) -> dict[str, str]:
+@lru_cache(maxsize=1)
+def definitions(home: Home) -> Mapping[str, str]:
     """Each view's query, by name. A view follows those that it reads."""
     views = {name: current_rows(home, table) for name, table in TABLES.items()}
     views |= {name: f"FROM {_files(home.published / name)}" for name in ledger_tables()}
@@ -105,7 +106,7 @@ def definitions(home: Home) -> dict[str, str]:
 
 def reached_by(home: Home, query: str | None) -> dict[str, str]:
     """The definitions of the views that `query` can reach, or of all."""
-    views = definitions(home)
+    views = dict(definitions(home))
     if query is None:
         return views
     words = set(re.findall(r"\w+", query.lower()))

@@ -19,7 +19,7 @@ from tasks.user_files.setup import Setup
 from warehouse.as_of import History, View
 from warehouse.batches import batches, highest_batch
 from warehouse.queries.revisions import Publication
-from warehouse.queries.stocks import run_state, run_verdicts
+from warehouse.queries.stocks import run_state
 from warehouse.rows import VerdictRow
 
 DayQuery = Annotated[date | None, Query(alias="date")]
@@ -33,6 +33,7 @@ class Vantage:
     book: Book
     sheet: OrderSheet | None
     """None too for a run that 0.1.0 stored."""
+    verdicts: dict[str, VerdictRow]
     view: View
     is_current: bool
     """No report has followed it."""
@@ -58,13 +59,6 @@ class Vantage:
         return run_query(self.run) if self.run else f"?date={self.day}"
 
     @cached_property
-    def verdicts(self) -> dict[str, VerdictRow]:
-        if not (run := self.run):
-            return {}
-        rows = self.reader.keep(("verdicts", self.query), run["digest"], lambda: run_verdicts(self.reader.home, run))
-        return {row["code"]: row for row in rows}
-
-    @cached_property
     def membership(self) -> Membership:
         themes, own, rules = self.view.snapshot(THEMES), self.inputs.user_files.themes, self.inputs.rules
         companies = None if themes else self.view.snapshot(COMPANIES)
@@ -76,11 +70,12 @@ def run_query(run: Publication) -> str:
     return "?" + urlencode({"date": run["date"], "slot": run["slot"], "revision": run["revision"]})
 
 
-def _stored(reader: CachedReader, run: Publication) -> tuple[RunInputs, Book, OrderSheet | None]:
+def _stored(reader: CachedReader, run: Publication) -> tuple[RunInputs, Book, OrderSheet | None, dict[str, VerdictRow]]:
     state = run_state(reader.home, run)
     inputs = RunInputs.model_validate_json(state["inputs"]).model_copy(update={"past": Past()})
     sheet = OrderSheet.model_validate_json(state["sheet"]) if state["sheet"] else None
-    return inputs, Carry.model_validate_json(state["tracking"]).book, sheet
+    book = Carry.model_validate_json(state["tracking"]).book
+    return inputs, book, sheet, {row["code"]: row for row in state["verdicts"]}
 
 
 def _without_a_run(reader: CachedReader, day: date) -> RunInputs:
@@ -117,13 +112,13 @@ def find_vantage(
     run = next((row for row in published[::-1] if all(value in (None, row.get(name)) for name, value in wanted)), None)
     if run:
         key = "run state", run["date"], run["slot"], run["revision"]
-        inputs, book, sheet = reader.keep(key, (run["digest"], run["batch"]), lambda: _stored(reader, run))
+        inputs, book, sheet, verdicts = reader.keep(key, (run["digest"], run["batch"]), lambda: _stored(reader, run))
     elif slot or revision:
         raise HTTPException(404, "그 리포트는 없습니다.")
     elif day and not first <= day <= last:
         raise HTTPException(404, f"저장된 시세는 {first}부터 {last}까지입니다.")
     else:
-        inputs, book, sheet = _without_a_run(reader, day or last), Book(), None
+        inputs, book, sheet, verdicts = _without_a_run(reader, day or last), Book(), None, {}
     history = reader.keep(
         "vantage history",
         (inputs.batch, inputs.calendar.model_dump_json(), reader.lake_state()),
@@ -134,7 +129,7 @@ def find_vantage(
         run is published[-1] if run else inputs.day == last and not (published and published[-1]["date"] > last)
     )
     later_close = last if last > price_day(inputs.slot, inputs.day) else None
-    return Vantage(reader, run, inputs, book, sheet, view, is_current, later_close)
+    return Vantage(reader, run, inputs, book, sheet, verdicts, view, is_current, later_close)
 
 
 At = Annotated[Vantage, Depends(find_vantage)]

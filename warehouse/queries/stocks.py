@@ -28,6 +28,7 @@ class RunState(TypedDict):
     inputs: str
     tracking: str
     sheet: str | None
+    verdicts: list[VerdictRow]
 
 
 class PastVerdict(RunKey):
@@ -37,7 +38,6 @@ class PastVerdict(RunKey):
 
 
 class StockRows(TypedDict):
-    verdict: VerdictRow | None
     results: list[str]
     """The agents', as JSON."""
     history: list[PastVerdict]
@@ -67,17 +67,13 @@ def _of(run: RunKey | None) -> str:
 
 def run_state(home: Home, run: RunKey) -> RunState:
     sheet = f"(SELECT any_value(sheet) AS sheet FROM all_order_sheets WHERE {_of(run)})"
-    return select(home, RunState, f"FROM all_runs, {sheet} WHERE {_of(run)}")[0]
-
-
-def run_verdicts(home: Home, run: RunKey) -> list[VerdictRow]:
-    return select(home, VerdictRow, f"FROM all_verdicts WHERE {_of(run)}")
+    verdicts = f"(SELECT coalesce(list(part), []) AS verdicts FROM all_verdicts part WHERE {_of(run)})"
+    return select(home, RunState, f"FROM all_runs, {sheet}, {verdicts} WHERE {_of(run)}")[0]
 
 
 def stock_rows(home: Home, code: str, run: RunKey | None) -> StockRows:
     own, past = matching(code=code), ", ".join(f"{name} := {name}" for name in PastVerdict.__annotations__)
     parts = f"""
-        (SELECT any_value(part) FROM all_verdicts part WHERE {own} AND {_of(run)}) AS verdict,
         (SELECT coalesce(list(result), []) FROM all_agent_results WHERE {own} AND {_of(run)}) AS results,
         (SELECT coalesce(list(struct_pack({past})), []) FROM all_verdicts WHERE {own}) AS history
     """

@@ -170,7 +170,13 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
     else:
         raise HTTPException(404, f"저장된 시세에 {code[:20]} 종목이 없습니다.")
     rows = reader.keep(("stock", code, at.query), reader.state(), lambda: stock_rows(reader.home, code, at.run))
-    judged = Judgement.of(rows["verdict"], rows["results"]) if rows["verdict"] else _judge(at, code) if judge else None
+    is_outside = judge and code not in at.verdicts
+    if code in at.verdicts:
+        judged: Judgement | None = Judgement.of(at.verdicts[code], rows["results"])
+        plan = next((each.plan for each in at.book.plans if each.code == code), None)
+    else:
+        judged = _judge(at, code) if judge else None
+        plan = judged.chart.plan if judged and judged.row["verdict"] != "GO" else None
     first = prices.series.days[-days:][0] if prices else at.price_day
     filings = headlines.filings(at.view, code, first)
     stories = headlines.company_stories(at.view, {code: name}, first, STORIES_A_DAY)
@@ -193,7 +199,8 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
         paper=next((each for each in at.book.positions if each.code == code), None),
         own=_own_position(reader, code) if at.is_current else None,
         judged=judged,
-        is_outside=judge and not rows["verdict"],
+        plan=plan,
+        is_outside=is_outside,
         open_has_passed=reader.clock() >= at.view.calendar.live_until(at.inputs.slot, at.day),
         filings=filings,
         stories=stories,
