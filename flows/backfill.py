@@ -21,6 +21,7 @@ from schemas.requests import BackfillRequest, BackfillSummary
 from schemas.runs import Gap
 from schemas.settings import Keys, LlmSettings, load_keys
 from schemas.tables.korea import BARS
+from tasks.backups.copies import refuse_damaged_files
 from tasks.decisions.context import open_market
 from tasks.decisions.pool import unlisted_holdings, wanted_from_sources
 from tasks.llm.analyst import Analyst
@@ -171,7 +172,8 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
                 replayer.model_of(turn, llm)
         # Running a slot can make every later one stale, so only those before the first to run are surely done.
         due = next((turns[at:] for at, turn in enumerate(turns) if not replayer.is_done(turn)), [])
-        keep_house(setup)
+        refuse_damaged_files(setup.home)
+        keep_house(setup, clock.now())
         gaps: list[Gap] = []
         if due and not settings.offline:
             from flows.ingest import Ingestion

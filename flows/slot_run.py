@@ -19,6 +19,7 @@ from schemas.settings import LlmSettings, load_keys
 from schemas.slots import Slot
 from schemas.timing import check_due, closed_day_text, live_stays_text, run_mode_at
 from tasks import notify
+from tasks.backups.copies import refuse_damaged_files
 from tasks.llm.analyst import Analyst
 from tasks.quality.results import GateResult, gate_results
 from tasks.runs import rerun
@@ -58,6 +59,7 @@ def one_run_at_a_time(home: Home) -> Iterator[None]:
 @contextmanager
 def _begun(request: SlotRequest, setup: Setup) -> Iterator[SlotRun]:
     home, day, slot, redo = setup.home, request.day, request.slot, request.redo
+    refuse_damaged_files(home)
     ledger, llm = Ledger(home, day), setup.settings.llm if request.use_model else LlmSettings()
     entry, before, kept = ledger.current(day, slot), None, KeptAnswers()
     is_replay = run_mode_at(setup.calendar, slot, day, clock.now()) == "replay"
@@ -69,7 +71,7 @@ def _begun(request: SlotRequest, setup: Setup) -> Iterator[SlotRun]:
         request, kept = request.model_copy(update={"redo": redo}), rerun.plan(before, redo)
     elif is_replay and entry and entry.mode == "live" and not request.replace_live:
         raise UsageError(live_stays_text(slot, day))
-    keep_house(setup)
+    keep_house(setup, clock.now())
     with Analyst(llm, load_keys(home), home.cache) as analyst:
         yield SlotRun(request, setup, ledger, analyst, before, kept)
 

@@ -30,6 +30,7 @@ from schemas.wording import Wording
 from tasks import notify
 from tasks.agents import AGENTS
 from tasks.agents.asking import DomainAnswers
+from tasks.backups.copies import lost_files
 from tasks.decisions.context import SlotContext, open_market, read_context
 from tasks.decisions.deciding import Decisions, decide
 from tasks.decisions.pool import unlisted_holdings, wanted_from_sources
@@ -182,6 +183,9 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     setup = replace(run.setup, calendar=context.calendar)
     warnings = notify.announce(setup, entry, report.header.actions, report.header.sheet, published_at, run.ledger.flush)
     warnings += [] if run.before else beat(run.setup.settings)
+    gone = [] if run.before else [each for each in lost_files(home) if each.is_gone]
+    if live and not setup.settings.offline:
+        warnings += (line for each in gone for line in notify.alert_trouble(home, each, published_at))
     about, gaps = f"{context.day} {context.slot}, revision {entry.revision}", report.header.gaps
     get_run_logger().info("%s is %s: %s", about, report.status, home.report(context.day, context.slot))
     show(f"{context.slot}-report", f"{about}: {report.status}", lambda: plain(report.markdown))
@@ -189,4 +193,5 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     show(f"{context.slot}-gaps", f"{about}: {len(gaps)} gaps", lambda: table(("input", "gap"), rows_lacked))
     changes = rerun.changes(run.before, report) if run.before else []
     unsent = [Wording("알림을 보내지 못했습니다. sihwang notify test로 확인하세요.", each) for each in warnings]
+    unsent += (Wording(each.korean, str(each)) for each in gone)
     return summarise(home, report, entry, changes, run.analyst.trouble, rerun.unrenewed(run.kept, report) + unsent)

@@ -101,6 +101,10 @@ class Home:
     def report(self, day: date, slot: Slot, suffix: str = ".md") -> Path:
         return self.reports / f"{day:%Y%m%d}_{slot.file_stem}{suffix}"
 
+    @property
+    def outputs_folder(self) -> Path:
+        return self.root / "outputs"
+
     def outputs(self, day: date) -> Path:
         """Each unit's Markdown and each slot's view JSON."""
-        return self.root / "outputs" / f"{day:%Y%m%d}"
+        return self.outputs_folder / f"{day:%Y%m%d}"

@@ -124,7 +124,9 @@ class RetentionSettings(Strict):
     model_cache_days: int = Field(90, ge=0, le=36_500)
     """How long a model's cached answer is kept after its last use. 0 keeps it for ever."""
     call_log_days: int = Field(365, ge=0, le=36_500)
-    """How long `llm_calls` keeps a call. Verdicts and reports are never pruned. 0 keeps it for ever."""
+    """How long `llm_calls` keeps a call's prompt and answer. Its tokens and cost stay. 0 keeps them for ever."""
+    daily_copies: int = Field(5, ge=0, le=1000)
+    """How many daily copies `sihwang schedule` keeps in the home's backups folder. With 0 it takes none."""
 
 
 class Settings(BaseSettings):

@@ -33,7 +33,7 @@ COMMAND_MODULES = (
         "user_files",
         "rules",
     ),
-    *("synthesize", "schedule", "notify", "deploy", "score", "review", "fund", "arena", "mcp", "rows"),
+    *("synthesize", "schedule", "notify", "deploy", "score", "review", "fund", "arena", "mcp", "rows", "backups"),
 )
 app = typer.Typer(
     help="A daily research desk for the Korean stock market. Research, not investment advice.",

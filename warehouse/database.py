@@ -29,6 +29,11 @@ class DatabaseHeldError(SihwangError):
     """Another program has the private database open."""
 
 
+def is_held(error: Exception) -> bool:
+    # Windows words its part in the system's code page, so in Korea the message cannot even be decoded.
+    return bool(_HELD.search(repr(error.object) if isinstance(error, UnicodeDecodeError) else str(error)))
+
+
 class Database:
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
@@ -107,8 +112,8 @@ def connected(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
             with views.connect(path) as connection:
                 migrate(home, connection)
                 yield connection
-    except duckdb.Error as error:
-        if _HELD.search(str(error)):
+    except (duckdb.Error, UnicodeDecodeError) as error:
+        if is_held(error):
             raise DatabaseHeldError(
                 f"Another program has {path} open. Close it, and open {home.readers_database.name} "
                 "instead: that one never blocks a run."

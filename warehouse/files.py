@@ -97,6 +97,29 @@ def lock(home: Home, name: str) -> FileLock:
     return FileLock(home.locks / f"{name}.lock")
 
 
+@contextmanager
+def scratch_folder(home: Home, name: str) -> Iterator[Path]:
+    """An empty folder on the home's disk. What a kill leaves of it goes the next time."""
+    folder = home.cache / f"scratch-{name}"
+    with lock(home, folder.name):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def keep_as(path: Path, kept: Path) -> Path:
+    """What the file holds now, however it is replaced later. A link takes no time or room, where the disk has them."""
+    kept.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        kept.hardlink_to(path)
+    except OSError:
+        shutil.copyfile(path, kept)
+    return kept
+
+
 def check_format(home: Home) -> int | None:
     """The home's version, if it has been stamped. Refuses one that this release cannot read."""
     stamp = home.root / "format_version"

@@ -4,7 +4,7 @@ from bisect import bisect_left, insort
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from schemas.errors import cause_of, korean_cause_of
@@ -14,7 +14,7 @@ from schemas.orders import OrderSheet
 from schemas.predictions import Grade, Prediction
 from schemas.runs import Attempt
 from schemas.slots import Slot
-from warehouse import database
+from warehouse import database, mirror
 from warehouse.queries.revisions import revision_sql
 from warehouse.rows import LimitUpRow, RevisionRows, RunKey
 from warehouse.views import matching
@@ -221,6 +221,16 @@ def record_calls(home: Home, day: date, slot: str, attempts: Sequence[Attempt]) 
     if calls := call_rows(attempts):
         with database.opened(home) as db:
             db.insert("llm_calls", [call | {"date": day, "slot": slot} for call in calls])
+
+
+def prune_calls(home: Home, days: int, now: datetime) -> None:
+    """Drop the texts of older calls. A day goes whole, so that a kill leaves it in one published file."""
+    old = "SELECT date FROM llm_calls WHERE NOT pruned GROUP BY date HAVING max(coalesce(started_at, date)) < ?"
+    if days and mirror.sizes_on_disk(home, "llm_calls").keys() - {mirror.EMPTY}:
+        with database.opened(home) as db:
+            blanked = "UPDATE llm_calls SET prompt = '', answer = NULL, pruned = true"
+            if db.value(f"{blanked} WHERE NOT pruned AND date IN ({old})", now - timedelta(days)):
+                db.changed.add("llm_calls")
 
 
 def record_failure(home: Home, day: date, slot: Slot, error: Exception, failed_at: datetime) -> None:

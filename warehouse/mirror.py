@@ -90,10 +90,12 @@ def is_whole(home: Home, tables: Iterable[str]) -> bool:
     return index.migrations == views.migration_names() and all(is_as_indexed(home, index, each) for each in tables)
 
 
-def set_aside(home: Home, path: Path) -> Path:
-    """Nothing that is damaged or stray is deleted. Returns where it went."""
+def set_aside(home: Home, path: Path, *, keep: bool = False) -> Path:
+    """Nothing that is damaged or stray is deleted. Returns where it went, or with `keep` where its copy did."""
     place = home.quarantine / "set_aside" / f"{time.time_ns()}_{path.parent.name}_{path.name}"
     place.parent.mkdir(parents=True, exist_ok=True)
+    if keep:
+        return shutil.copytree(path, place) if path.is_dir() else shutil.copyfile(path, place)
     return Path(shutil.move(path, place))
 
 

@@ -53,7 +53,7 @@ class AlertNotice(NamedTuple):
 
 def add(db: "Database", notices: Sequence[Notice | AlertNotice], now: datetime) -> None:
     if notices:
-        first = db.value("SELECT count(*) FROM notifications")
+        first = db.value("SELECT coalesce(max(number) + 1, 0) FROM notifications")
         common = {"slot": INTRADAY, "actions": [], "noted_at": now}
         db.insert("notifications", [common | each._asdict() | {"number": first + n} for n, each in enumerate(notices)])
 

@@ -10,10 +10,11 @@ from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
+from schemas.errors import DamagedStoreError
 from schemas.home import Home
 from schemas.user_files import RealTrade
 from warehouse import mirror
-from warehouse.files import lock, replace_file, replacing, write_text
+from warehouse.files import lock, replace_file, replacing
 
 
 def _write_durably(path: Path, text: str) -> None:
@@ -30,13 +31,17 @@ def _settle_journal(home: Home) -> list[RealTrade]:
         return []
     from warehouse.database import opened
 
-    journal = json.loads(home.trade_journal.read_bytes())
+    try:
+        journal = json.loads(home.trade_journal.read_bytes())
+    except ValueError:
+        raise DamagedStoreError(f"{home.trade_journal} is damaged.") from None
     staged = _staged((home.root / journal["file"]).resolve())
     trades = [] if staged.exists() else [RealTrade.model_validate(each) for each in journal["trades"]]
     with opened(home) as db:
         known = {each for (each,) in db.tuples("SELECT id FROM trades")}
+        first = db.value("SELECT coalesce(max(number), 0) + 1 FROM trades")
         new = (each for each in trades if each.id not in known)
-        db.insert("trades", [each.model_dump() | {"number": n} for n, each in enumerate(new, len(known) + 1)])
+        db.insert("trades", [each.model_dump() | {"number": n} for n, each in enumerate(new, first)])
     home.trade_journal.unlink()
     staged.unlink(missing_ok=True)
     return trades
@@ -53,7 +58,7 @@ def write_with_trades(home: Home, path: Path, text: str, trades: Sequence[RealTr
     """`path` is a file of the home, which may be a link."""
     target = path.resolve()
     if not trades:
-        write_text(target, text)
+        _write_durably(target, text)
         return
     _write_durably(_staged(target), text)
     journal = {"file": path.name, "trades": [each.model_dump(mode="json") for each in trades]}

@@ -21,7 +21,7 @@ def doctor(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check the settings, the home, each route and the model. Offline, check what is stored instead."""
+    """Check the settings, every stored file, each route and the model. Offline, check the data's age instead."""
     from tasks.doctor.examination import examine
 
     with working("Checking"):

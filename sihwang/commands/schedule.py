@@ -41,6 +41,7 @@ def _once(home: Home, settings: "Settings") -> bool:
     from flows.schedule.alerts import check_if_due
     from flows.schedule.arena import refresh_if_due
     from flows.schedule.backlog import owed
+    from flows.schedule.copies import copy_if_due
     from flows.server.starting import prefect_server
     from tasks.notify import send_owed
 
@@ -57,6 +58,9 @@ def _once(home: Home, settings: "Settings") -> bool:
                 _log(f"{state.name}: {state.message}")
                 failed |= not state.is_completed()
     for line in [*send_owed(home, settings, clock.now()), *refresh_if_due(home, settings)]:
+        _log(line)
+    # A job that failed has told of its trouble, which the copy would tell again.
+    for line in () if failed else copy_if_due(home, settings):
         _log(line)
     return not failed
 

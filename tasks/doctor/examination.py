@@ -9,7 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from schemas.calendar import SEOUL
-from schemas.errors import SihwangError, UsageError
+from schemas.errors import DamagedStoreError, SihwangError, UsageError
 from schemas.home import Home
 from schemas.settings import load_keys, load_settings
 from schemas.tables import TABLES
@@ -18,6 +18,7 @@ from schemas.tables.korea import BARS
 from tasks.doctor import agreement, probes, recording
 from tasks.doctor.check import Check
 from tasks.doctor.model import check_model
+from tasks.doctor.stores import check_stores
 from tasks.sources.session import Clock, Session
 from tasks.sources.web import Exchange
 from warehouse import fetches
@@ -36,6 +37,8 @@ def _home(home: Home) -> Check:
         check_format(home)
         home.root.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=home.root).close()
+    except DamagedStoreError as error:
+        return Check("home", "fail", error.finding, "Run `sihwang repair`.")
     except (SihwangError, OSError) as error:
         return Check("home", "fail", str(error), "Set SIHWANG_HOME to a folder that this release can write to.")
     free = shutil.disk_usage(home.root).free
@@ -43,6 +46,10 @@ def _home(home: Home) -> Check:
     return (
         Check("home", "ok", detail) if free >= _LEAST_FREE_BYTES else Check("home", "warn", detail, "Free some space.")
     )
+
+
+def _home_and_stores(home: Home) -> list[Check]:
+    return [check] if (check := _home(home)).status == "fail" else [check, *check_stores(home)]
 
 
 def _last_day(home: Home, table: Table) -> date | None:
@@ -103,11 +110,11 @@ def examine(home: Home, clock: Clock, *, offline: bool, save_to: Path | None = N
         settings = settings.model_copy(update={"sources": sources})
         session = Session.open(home, settings, keys, settings.calendar.build(), clock)
     except SihwangError as error:
-        return [Check("settings", "fail", str(error), "Correct it, and run doctor again."), _home(home)]
+        return [Check("settings", "fail", str(error), "Correct it, and run doctor again."), *_home_and_stores(home)]
     session = replace(session, offline=offline or session.offline)
     written = str(home.settings_file) if home.settings_file.exists() else "defaults and the environment"
-    checks = [Check("settings", "ok", written), _home(home)]
-    if checks[-1].status == "fail":
+    checks = [Check("settings", "ok", written), *_home_and_stores(home)]
+    if any(each.status == "fail" for each in checks):
         return checks
     if session.offline:
         if save_to:

@@ -19,6 +19,7 @@ from tasks.user_files.setup import Setup
 from warehouse import funds
 from warehouse.as_of import History
 from warehouse.files import lock
+from warehouse.ledger import prune_calls
 
 Clock = Callable[[], datetime]
 
@@ -142,6 +143,7 @@ def run_fund(
         return summary(planned, [])
     home, keys, trouble, error = setup.home, load_keys(setup.home), None, None
     prune_answers(home.cache, setup.settings.retention.model_cache_days)
+    prune_calls(home, setup.settings.retention.call_log_days, clock())
     with lock(home, f"fund-{planned.name}"):
         # Another command may have run some of the days since they were planned.
         recorded, _, past = funds.progress(home, planned.name)

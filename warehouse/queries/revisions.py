@@ -1,5 +1,6 @@
 """Stored revisions: the list of them, and the rows of one."""
 
+from collections.abc import Iterator
 from datetime import date, datetime
 
 from schemas.errors import SihwangError
@@ -33,6 +34,13 @@ class StoredReport(RunKey):
 def publications(home: Home) -> list[Publication]:
     """Every revision, oldest first."""
     return select(home, Publication, f"FROM all_runs ORDER BY date, {SLOT_ORDER}, revision")
+
+
+def current_reports(home: Home) -> Iterator[tuple[date, Slot, str]]:
+    """A year at a time, since they are large."""
+    for row in query(home, "SELECT DISTINCT year(date) AS year FROM all_runs ORDER BY year"):
+        for run in select(home, StoredReport, f"FROM runs WHERE year(date) = {row['year']}"):
+            yield run["date"], Slot(run["slot"]), run["report"]
 
 
 def _latest(day: date | None, slot: str | None, revision: int | None) -> str:

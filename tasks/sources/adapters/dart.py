@@ -84,7 +84,10 @@ def _download_codes(session: Session) -> dict[str, str]:
 
 def _codes(session: Session) -> dict[str, str]:
     path = session.home.cache / "dart-companies.json"
-    kept = json.loads(path.read_text(encoding="utf-8")) if path.exists() else None
+    try:
+        kept = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError):
+        kept = None
     if not kept or (session.today - date.fromisoformat(kept["date"])).days >= _CODES_KEPT_DAYS:
         kept = {"date": session.today.isoformat(), "codes": _download_codes(session)}
         write_text(path, json.dumps(kept))

@@ -32,8 +32,9 @@ def _token(session: Session) -> str:
     owner = hashlib.sha256(repr(_credentials(session)).encode()).hexdigest()[:16]
     path = session.home.cache / f"kis-{owner}.token"
     with lock(session.home, "kis"):
-        if path.exists():
-            issued_at, token = path.read_text(encoding="utf-8").split()
+        # The line's end shows that the token is whole.
+        if path.exists() and (kept := path.read_text(encoding="utf-8", errors="replace")).endswith("\n"):
+            issued_at, token = kept.split()
             if session.clock() - datetime.fromisoformat(issued_at) < _TOKEN_KEPT:
                 return token
         request = {"grant_type": "client_credentials", **_credentials(session)}
@@ -42,7 +43,7 @@ def _token(session: Session) -> str:
             raise session.web.stop(KIS, f"no token was issued: {issued}")
         with replacing(path) as scratch:
             scratch.touch(0o600)
-            scratch.write_text(f"{session.clock().isoformat()} {issued}", encoding="utf-8")
+            scratch.write_text(f"{session.clock().isoformat()} {issued}\n", encoding="utf-8")
         return str(issued)
 
 

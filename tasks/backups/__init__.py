@@ -1,0 +1,1 @@
+"""Archives of a home, its daily copies, and mending it."""
