@@ -43,7 +43,7 @@ class Run:
     live: bool
     actions: list[str]
     gaps: list[str]
-    """The data that the report lacks, in Korean."""
+    """The data that the report lacks."""
     units: "DataFrame" = field(repr=False)
     verdicts: "DataFrame" = field(repr=False)
 

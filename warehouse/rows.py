@@ -29,6 +29,7 @@ class RunRow(TypedDict):
     started_from: str
     ended_with: str
     gaps: list[str]
+    gaps_english: list[str] | None
     actions: list[str]
     inputs: str
     tracking: str

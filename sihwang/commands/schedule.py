@@ -45,7 +45,7 @@ def _once(home: Home, settings: "Settings") -> bool:
     from flows.server.starting import prefect_server
     from tasks.notify import send_owed
 
-    for line in check_if_due(home, settings):
+    for line in [*check_if_due(home, settings), *send_owed(home, settings, clock.now())]:
         _log(line)
     failed = False
     if jobs := owed(home, settings.calendar.build(), clock.now()):
@@ -57,7 +57,7 @@ def _once(home: Home, settings: "Settings") -> bool:
                 state = JOB_FLOWS[job.name](home.root, due=due, return_state=True)
                 _log(f"{state.name}: {state.message}")
                 failed |= not state.is_completed()
-    for line in [*send_owed(home, settings, clock.now()), *refresh_if_due(home, settings)]:
+    for line in refresh_if_due(home, settings):
         _log(line)
     # A job that failed has told of its trouble, which the copy would tell again.
     for line in () if failed else copy_if_due(home, settings):

@@ -69,7 +69,7 @@ def _print_run(run: dict[str, Any]) -> None:
     if more := run["failed_agents"][AGENTS_SHOWN:]:
         say(f"  And {len(more)} more failed agent answers; --json lists them all.")
     if run["gaps"]:
-        say(f"  Gaps: {'; '.join(run['gaps'])}")
+        say(f"  Gaps: {'; '.join(run['gaps_english'])}")
 
 
 @app.command()

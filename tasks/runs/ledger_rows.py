@@ -166,6 +166,7 @@ def run_rows(report: Report) -> RunRows:
         "started_from": inputs.past.fingerprint,
         "ended_with": ended_with,
         "gaps": [gap.text for gap in report.header.gaps],
+        "gaps_english": [gap.english for gap in report.header.gaps],
         "actions": report.header.actions,
         "inputs": inputs.model_dump_json(),
         "tracking": tracking,

@@ -102,6 +102,8 @@ def test_a_rerun_reads_frozen_inputs_and_refresh_takes_in_late_data(run, market_
     forget(market_home, "stock_flows")
     run(Slot.POST_MARKET, day)
     report = market_home.report(day, Slot.POST_MARKET).read_bytes()
+    [gaps] = [line for line in CliRunner().invoke(app, ["status"]).stdout.splitlines() if "Gaps:" in line]
+    assert gaps.isascii()
     put(market_home, market.tables[STOCK_FLOWS].to_pylist(), STOCK_FLOWS, market.fetched_at)
     market_home.settings_file.write_text('rules = "strict"', encoding="utf-8")
 

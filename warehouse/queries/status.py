@@ -24,6 +24,7 @@ class RunState(TypedDict):
     analyst: str | None
     stale: bool
     gaps: list[str] | None
+    gaps_english: list[str] | None
     actions: list[str] | None
     error: str | None
     error_korean: str | None
@@ -48,7 +49,7 @@ def runs(home: Home) -> list[RunState]:
             FROM failures GROUP BY ALL
         )
         SELECT date, slot, coalesce(status, 'FAILED') AS status, revision, live, book, hindsight, analyst,
-            coalesce(stale, false) AS stale, gaps, actions, error_korean,
+            coalesce(stale, false) AS stale, gaps, coalesce(gaps_english, gaps) AS gaps_english, actions, error_korean,
             CASE WHEN published_at IS NULL OR failed_at > published_at THEN error END AS error
         FROM runs LEFT JOIN chain USING (date, slot, revision) FULL JOIN failed USING (date, slot)
         ) ORDER BY date, {SLOT_ORDER}""",

@@ -1,0 +1,1 @@
+ALTER TABLE all_runs ADD COLUMN gaps_english TEXT[];
