@@ -88,8 +88,8 @@ def _own_position(reader: CachedReader, code: str) -> OwnPosition | None:
     return OwnPosition(held, code in FileReader(stocks).watchlist(), trades, position_stamp(code, held, trades))
 
 
-def _judge(at: Vantage, code: str) -> Judgement | None:
-    """By the rule analyst, on what the page's run saw. Nothing is recorded. None if the stock has no bar that day."""
+def judge_by_rule(at: Vantage, code: str) -> Judgement | None:
+    """On what the page's run saw. Nothing is recorded. None if the stock has no bar that day."""
     inputs, home = at.inputs, at.reader.home
     try:
         state = at.view.history, inputs.model_dump_json()
@@ -175,7 +175,7 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
         judged: Judgement | None = Judgement.of(at.verdicts[code], rows["results"])
         plan = next((each.plan for each in at.book.plans if each.code == code), None)
     else:
-        judged = _judge(at, code) if judge else None
+        judged = judge_by_rule(at, code) if judge else None
         plan = judged.chart.plan if judged and judged.row["verdict"] != "GO" else None
     first = prices.series.days[-days:][0] if prices else at.price_day
     filings = headlines.filings(at.view, code, first)
