@@ -52,9 +52,12 @@ def verdict_levels(row: ChartedVerdict) -> list[Level]:
     return _levels(("target", target, row["tp"]), ("entry", "상한", limit), ("stop", "손절", row["sl"]))
 
 
+def holding_levels(target: float | None, cost: float | None, stop: float | None) -> list[Level]:
+    return _levels(("target", "목표", target), ("entry", "평단", cost), ("stop", "손절", stop))
+
+
 def _holding(held: HoldingStatus, row: ChartedVerdict | None) -> ChartSpec:
-    target, cost, stop = map(held.trusted, ("target", "cost", "stop"))
-    levels = _levels(("target", "목표", target), ("entry", "평단", cost), ("stop", "손절", stop))
+    levels = holding_levels(*map(held.trusted, ("target", "cost", "stop")))
     action = None if held.action == "HOLD" else ACTION_NAMES[held.action]
     return ChartSpec(held.code, held.name, "내 보유", held.reason, levels, row, action)
 

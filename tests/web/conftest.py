@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from types import SimpleNamespace
+from urllib.parse import quote
 
 import httpx
 import pyarrow as pa
@@ -23,6 +24,7 @@ from tasks.demo.home import furnish, play_a_season
 from tasks.fund.demo import backfill_demo_funds
 from tests.support.model_server import ModelServer
 from tests.support.runs import play
+from warehouse.queries.viewer import theme_ranks
 
 MARKUP = '<img src=x id="p">**굵게**|[a](/b)'
 
@@ -103,6 +105,7 @@ def paths(played):
         f"/stocks/{played.cast['waiting']}",
         f"/stocks/{played.cast['forty_days']}?days=250",
         "/themes",
+        f"/themes/{quote(theme_ranks(played.home, last, last)[0]['theme'], safe='')}",
         "/limit-ups",
         "/record",
         "/record?section=live",

@@ -130,6 +130,25 @@ def test_hovering_traces_a_figure_and_reads_a_candle(visit, played):
     expect(page.locator(".origin:visible")).to_have_count(1)
 
 
+def test_on_a_phone_a_stocks_order_is_first_a_tap_reads_a_day_and_a_new_range_stays_at_the_chart(visit, played):
+    page = visit(viewport={"width": 390, "height": 720}, has_touch=True, is_mobile=True)
+    drawn(page, f"/stocks/{played.cast['own_loser']}")
+    expect(page.locator("#position .row > summary")).to_be_in_viewport(ratio=0.99)
+    page.get_by_role("link", name="120일").tap()
+    expect(page.locator(".readings > div")).to_have_count(120)
+    expect(page.locator("svg.candles")).to_be_in_viewport(ratio=0.99)
+    page.locator(".readings > div").nth(-3).tap()
+    expect(page.locator(".readings p:visible")).to_contain_text(str(played.days[-3]))
+
+
+def test_no_table_of_stocks_themes_or_limit_ups_is_cut_off_on_a_phone(visit, paths):
+    page = visit(viewport=PHONE)
+    for path in (each for each in paths if each.startswith(("/stocks", "/themes", "/limit-ups"))):
+        page.goto(path)
+        cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.innerText)"
+        assert page.locator(".scroll").evaluate_all(cut_off) == [], path
+
+
 def test_dark_screens_get_a_dark_page_and_print_gets_a_light_one_unfolded(visit, report_file):
     page = visit(viewport={"width": 688, "height": 900}, color_scheme="dark")
     drawn(page, report_file)

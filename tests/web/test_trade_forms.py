@@ -42,7 +42,7 @@ def test_a_trade_tapped_four_times_at_once_is_recorded_once_and_a_new_one_like_i
     assert sorted("이미 기록된 거래" in each for each in pages) == [False, True, True, True]
     assert desk.held() == [(15, None)]
     desk.open_tab()("buy", quantity=5, price=desk.close)
-    assert "15주" not in desk.open_tab()("sell", quantity=20, price=desk.close).text
+    assert "보유 없음" in desk.open_tab()("sell", quantity=20, price=desk.close).text
     assert (desk.held(), [each.side for each in recorded_trades(desk.home)]) == ([], ["buy", "buy", "sell"])
 
 
@@ -52,7 +52,7 @@ def test_a_stale_tab_changes_nothing_and_is_shown_the_position_as_it_is(desk):
     for refused in (stale("sell", quantity=3, price=desk.close), stale("stop", stop=stop)):
         assert (refused.status_code, "보유 6주" in refused.text, desk.held()) == (409, True, [(6, None)])
     fresh = desk.open_tab()
-    assert [fresh("stop", stop=stop).status_code for _ in range(2)] == [200, 200]
+    assert all(f">손절 {stop:,}</text>" in fresh("stop", stop=stop).text for _ in range(2))
     assert desk.held() == [(6, stop)]
 
 
@@ -66,6 +66,7 @@ def test_bad_input_is_refused_in_korean_and_an_unlikely_figure_needs_a_confirmat
         ("buy", {"on": "2099-01-05"}, "아직 오지 않은 날"),
         ("buy", {"on": "2026-05-10"}, "휴장일"),
         ("buy", {"price": desk.close * 10}, "많이 다릅니다"),
+        ("buy", {"price": desk.close * 10, "stop": desk.close * 20}, "다릅니다. 손절가"),
         ("sell", {"quantity": 11}, "많이 팔 수 없습니다"),
         ("stop", {"stop": "-1"}, "손절가 칸을"),
         ("stop", {"stop": desk.close * 2}, "이상입니다"),

@@ -57,9 +57,10 @@ class _Form:
     def optional(self, field: str, parse: Callable[[str], Value]) -> Value | None:
         return self.required(field, parse) if self.text(field) else None
 
-    def doubt(self, question: str) -> None:
-        if not self.text("confirmed"):
-            raise _DoubtError(question)
+    def doubt(self, *questions: str) -> None:
+        """All at once, since one tick confirms them all."""
+        if any(questions) and not self.text("confirmed"):
+            raise _DoubtError(" ".join(filter(None, questions)))
 
 
 async def _form(request: Request) -> _Form:
@@ -70,18 +71,22 @@ async def _form(request: Request) -> _Form:
     return _Form(dict(parse_qsl(body.decode(errors="replace"))))
 
 
-def _check_stop(form: _Form, stop: float | None, price: float | None) -> None:
+def _doubt_of_stop(stop: float | None, price: float | None) -> str:
     if stop and price and not price / PLAUSIBLE_TIMES**2 < stop < price:
-        form.doubt(f"손절가 {stop:,.0f}원이 {price:,.0f}원{' 이상입니다' if stop >= price else '보다 한참 낮습니다'}.")
+        return f"손절가 {stop:,.0f}원이 {price:,.0f}원{' 이상입니다' if stop >= price else '보다 한참 낮습니다'}."
+    return ""
 
 
 def _trade(broker: Broker, side: Side, code: str, form: _Form) -> Done:
     quantity, price = form.required("quantity", parse_quantity), form.required("price", parse_won)
     stop, target = (form.optional(each, parse_won) if side == "buy" else None for each in ("stop", "target"))
     day = form.optional("on", parse_date)
-    if close := broker.stocks.far_close(code, price, PLAUSIBLE_TIMES):
-        form.doubt(f"체결가 {price:,.0f}원이 최근 종가 {close:,}원과 많이 다릅니다.")
-    _check_stop(form, stop, price)
+    close = broker.stocks.far_close(code, price, PLAUSIBLE_TIMES)
+    form.doubt(
+        f"체결가 {price:,.0f}원이 최근 종가 {close:,}원과 많이 다릅니다." if close else "",
+        _doubt_of_stop(stop, price),
+        f"목표가 {target:,.0f}원이 체결가 이하입니다." if target and target <= price else "",
+    )
     made = trade(broker, side, code, quantity, price, day, stop=stop, target=target, seen=form.text("seen"))
     return "repeat" if SENT_TWICE in made.notes else "trade"
 
@@ -93,7 +98,7 @@ def _apply(broker: Broker, action: Action, code: str, form: _Form) -> Done:
             return _trade(broker, action, code, form)
         case "stop":
             stop = form.required("stop", parse_won)
-            _check_stop(form, stop, stocks.last_close(code))
+            form.doubt(_doubt_of_stop(stop, stocks.last_close(code)))
             editing.move_stop(stocks, code, stop, seen=form.text("seen"))
         case "watch":
             editing.watch(stocks, [code])

@@ -35,7 +35,14 @@ from tasks.features.results import in_order
 from tasks.features.statements import BASIS_NAMES, ReleasedQuarter, read_statements
 from tasks.llm.analyst import Analyst
 from tasks.report.candles import SHOWN_DAYS, Level
-from tasks.report.chart_specs import ChartedVerdict, choose_charts, verdict_levels, verdict_of, with_estimates
+from tasks.report.chart_specs import (
+    ChartedVerdict,
+    choose_charts,
+    holding_levels,
+    verdict_levels,
+    verdict_of,
+    with_estimates,
+)
 from tasks.report.prices import ChartPrices, read_prices
 from tasks.runs.ledger_rows import verdict_row
 from tasks.tracking.restraints import cooling_off_until
@@ -180,7 +187,13 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
     first = prices.series.days[-days:][0] if prices else at.price_day
     filings = headlines.filings(at.view, code, first)
     stories = headlines.company_stories(at.view, {code: name}, first, STORIES_A_DAY)
+    own = _own_position(reader, code) if at.is_current else None
+    is_changed = bool(own and own.held != (held.entered if held else None))
     levels_of, levels = _levels(at, code, judged)
+    if is_changed and own and (now := own.held):
+        levels_of, levels = "지금 내 보유", holding_levels(now.target, now.cost, now.stop)
+    elif is_changed:
+        levels_of, levels = "", verdict_levels(judged.row) if judged else []
     return render(
         "stock",
         **{"done": None, "refused": None} | outcome,
@@ -197,7 +210,8 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
         held=held,
         order=[row for row in (at.sheet.rows_of(code) if at.sheet else ()) if row.side != "WATCH"],
         paper=next((each for each in at.book.positions if each.code == code), None),
-        own=_own_position(reader, code) if at.is_current else None,
+        own=own,
+        is_changed=is_changed,
         judged=judged,
         plan=plan,
         is_outside=is_outside,
