@@ -79,7 +79,7 @@ def test_a_first_live_run_again_calls_no_model_adds_no_revision_and_keeps_no_key
 
 def test_a_close_that_kis_corrects_is_the_one_that_the_verdict_uses(used_home, command, disputed_close):
     (used_home.root / "holdings.csv").write_text("code,quantity,cost,stop\n069500,10,20000,1000\n", encoding="utf-8")
-    assert "종가 불일치" in command("run", "post-market")
+    assert "Closes differ" in command("run", "post-market")
     assert query(used_home, f"SELECT close FROM verdicts WHERE code = '{WATCHED}'") == [{"close": disputed_close}]
     # The same run prices an ETF that is held by its code alone.
     assert "KODEX 200 (069500): 보유" in used_home.report(DAY, Slot.POST_MARKET).read_text(encoding="utf-8")
@@ -92,7 +92,7 @@ def test_a_backfill_shows_a_disputed_close_to_the_user_and_in_no_earlier_report(
 ):
     providers.now = in_seoul(DAY, 17)
     set_time(providers.now)
-    assert f"{disputed_close:,}원(KIS)" in command("backfill", YESTERDAY, DAY, "--slot", "post-market")
+    assert f"{disputed_close:,}(KIS)" in command("backfill", YESTERDAY, DAY, "--slot", "post-market")
     assert "(KIS)" not in used_home.report(YESTERDAY, Slot.POST_MARKET).read_text(encoding="utf-8")
 
 
