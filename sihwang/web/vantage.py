@@ -106,6 +106,7 @@ def find_vantage(
     if not stored:
         raise HTTPException(404, "저장된 시세가 없습니다.")
     first, last = min(each.first for each in stored), max(each.last for each in stored)
+    last = min(last, reader.calendar.latest_due(Slot.POST_MARKET, reader.clock()))
     if day and first <= day <= last:
         day = reader.calendar.on_or_before(day)
     wanted = {"date": day, "slot": slot, "revision": revision}.items()

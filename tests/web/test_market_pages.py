@@ -106,7 +106,8 @@ def test_a_stock_outside_the_report_is_judged_on_request_and_marked_so(played, v
 def test_a_verdict_on_request_is_the_one_that_the_report_would_give(played):
     at = find_vantage(CachedReader(played.home, lambda: LONG_AFTER), slot=Slot.POST_MARKET)
     decisions = played.reports[played.days[-1], Slot.POST_MARKET].decisions
-    for decision in (decisions.called(call)[0] for call in ("GO", "WAIT", "PASS")):
+    sold = next(each for each in decisions.stocks.values() if each.analysis.sell_signal)
+    for decision in (sold, *(decisions.called(call)[0] for call in ("GO", "WAIT", "PASS"))):
         judged, row = judge_by_rule(at, decision.code).row, verdict_row(decision)
         assert all(judged[name] == row[name] for name in ("verdict", "weighted_score", "sl", "tp", "buy_limit"))
 
@@ -133,7 +134,9 @@ def test_a_themes_page_has_the_reports_figures_and_links_each_member_on_its_day(
     day = played.days[0]
     market = played.reports[day, Slot.EVENING].context.market
     for row in theme_ranks(played.home, day, day)[:3]:
-        page = viewer.get(f"/themes/{quote(row['theme'], safe='')}?date={day}").text
+        address = f"/themes/{quote(row['theme'], safe='')}?date={day}"
+        assert f'href="{address}"' in viewer.get("/stocks", params={"q": row["theme"], "date": str(day)}).text
+        page = viewer.get(address).text
         moves = [show(row[name], Measure.CHANGE_PCT) for name in ("return_pct", "r20_pct")]
         share = show(row["share_pct"], Measure.LEVEL_PCT)
         assert re.search(

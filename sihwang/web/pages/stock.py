@@ -45,7 +45,7 @@ from tasks.report.chart_specs import (
 )
 from tasks.report.prices import ChartPrices, read_prices
 from tasks.runs.ledger_rows import verdict_row
-from tasks.tracking.restraints import cooling_off_until
+from tasks.tracking.restraints import cooling_off_until, has_sell_signal
 from tasks.user_files.editing import StockFile, position_stamp
 from tasks.user_files.files import HOLDINGS, FileReader
 from tasks.user_files.stocks import Stocks
@@ -106,8 +106,12 @@ def judge_by_rule(at: Vantage, code: str) -> Judgement | None:
     with Analyst(LlmSettings(), load_keys(home), home.cache) as analyst:
         held = inputs.user_files.holdings
         for on_merit in analyse_stocks(market, [code], analyst, inputs.capital_krw, inputs.cutoff, held, {}):
-            until = cooling_off_until(at.book, code, at.price_day, inputs.rules.tracking, at.view.calendar)
-            decision = restrained(on_merit, {"cooling_off_until": until}, inputs.rules, inputs.capital_krw, None)
+            calendar, rules = at.view.calendar, inputs.rules
+            restraints: dict[str, object] = {
+                "sell_signal": has_sell_signal(at.book, on_merit.candidate, at.day, at.price_day, calendar),
+                "cooling_off_until": cooling_off_until(at.book, code, at.price_day, rules.tracking, calendar),
+            }
+            decision = restrained(on_merit, restraints, rules, inputs.capital_krw, None)
             return Judgement.of(verdict_row(decision), [each.model_dump_json() for each in decision.analysis.results])
     return None
 

@@ -1,4 +1,4 @@
-"""The stocks that a report judged, and the search for any other."""
+"""The stocks that a report judged, and the search for any other stock or a theme."""
 
 from typing import Annotated
 
@@ -32,15 +32,15 @@ def stocks(
 ) -> Response:
     if not batches(reader.home, BARS):
         return empty_home(reader, "/stocks")
+    at = find_vantage(reader, day, slot)
     if not letters(q):
-        at = find_vantage(reader, day, slot)
         rows = sorted(
             at.verdicts.values(), key=lambda row: (-RANK[row["verdict"]], -row["weighted_score"], row["code"])
         )
         return render("stocks", at=at, kept_day=at.kept_day, judged=[(row, verdict_of(row)) for row in rows])
     index, query = stock_index(reader), f"?date={day}" if day else ""
-    if len(found := index.find(q)) == 1:
+    themes = [name for name in at.membership.members if letters(q) in letters(name)]
+    if len(found := index.find(q)) == 1 and not themes:
         return RedirectResponse(f"/stocks/{found[0]['code']}{query}", 303)
-    return render(
-        "stock_search", q=q, query=query, kept_day=day, count=len(found), found=found[:MATCHES_SHOWN] or index.near(q)
-    )
+    shown = found[:MATCHES_SHOWN] or index.near(q)
+    return render("stock_search", q=q, query=query, kept_day=day, count=len(found), found=shown, themes=themes)
