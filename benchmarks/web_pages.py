@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 from statistics import median
+from urllib.parse import quote
 
 import httpx
 
@@ -25,6 +26,8 @@ def addresses(home: Home) -> dict[str, list[str]]:
     rng = random.Random(7)
     days = [row["date"] for row in query(home, "SELECT date FROM runs GROUP BY date HAVING count(*) = 3 ORDER BY date")]
     judged = [row["code"] for row in query(home, "SELECT DISTINCT code FROM verdicts ORDER BY code")]
+    themes = query(home, "SELECT theme, date FROM theme_ranks ORDER BY ALL")
+    themes = [f"/themes/{quote(row['theme'], safe='')}?date={row['date']}" for row in rng.sample(themes, SAMPLES)]
     funds = [row["fund"] for row in query(home, "SELECT DISTINCT fund FROM fund_days ORDER BY fund")]
     by_day = ("/reports/{}/morning", "/reports/{}/post-market", "/reports/{}/evening", "/reports?month={:%Y-%m}")
     by_day += ("/themes?date={}", "/limit-ups?date={}", "/runs/{}/post-market")
@@ -32,7 +35,7 @@ def addresses(home: Home) -> dict[str, list[str]]:
     return (
         {path: [path] for path in fixed}
         | {path: [path.format(day) for day in rng.sample(days, SAMPLES)] for path in by_day}
-        | {"/stocks/{}": [f"/stocks/{code}" for code in rng.sample(judged, SAMPLES)]}
+        | {"/stocks/{}": [f"/stocks/{code}" for code in rng.sample(judged, SAMPLES)], "/themes/{}": themes}
     )
 
 
