@@ -17,12 +17,13 @@ from schemas.tables.korea import BARS, COMPANIES, THEMES
 from tasks.features.chart import Chart, read_chart
 from tasks.features.heat import compute_heat
 from tasks.features.indicators import Indicators, compute_indicators, eligible_stocks
-from tasks.features.limit_ups import LimitUpBoard, LimitUpSurveyor
-from tasks.features.membership import build_membership
+from tasks.features.limit_ups import LimitUpBoard, LimitUpSurveyor, Soarer
+from tasks.features.membership import Membership, build_membership
 from tasks.features.movers import HIGH_DAYS, Movers, at_new_high, find_movers
 from tasks.features.odds.rates import BaseRates, DaySignals
 from tasks.features.odds.setups import NO_SETUP, SetupIds, find_setups
 from tasks.features.theme_fit import Fits, compute_fits
+from tasks.features.theme_groups import Grouping
 from tasks.features.theme_strength import compute_strength
 from tasks.features.themes import ThemeBoard, ThemeSurveyor
 from warehouse.as_of import History, View
@@ -45,6 +46,17 @@ class Survey:
     """By code, where it is known."""
     charts: dict[str, Chart | None]
     """Of the stocks that the market puts in the pool, and of any other once it is asked for."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    """The slowest work of one MarketFeatures, for another to carry on from."""
+
+    membership: Membership
+    fits: Fits
+    grouped: dict[int, Grouping]
+    soarers: dict[int, list[Soarer]]
+    base_rates: dict[tuple[date, int], BaseRates]
 
 
 class MarketFeatures:
@@ -95,16 +107,19 @@ class MarketFeatures:
     def _limit_ups(self) -> LimitUpSurveyor:
         return LimitUpSurveyor(self.panel, self._indicators, self.membership, self.rules.limit_ups)
 
-    def carry_on_from(self, before: "MarketFeatures", first_changed: date) -> None:
-        """Take over its slowest work on the days before `first_changed`, on which the two panels must agree."""
-        self._base_rates = {key: rates for key, rates in before._base_rates.items() if key[0] <= first_changed}
+    def progress(self) -> Progress:
+        grouped, soarers = self._themes.grouper.by_row, self._limit_ups.by_row
+        return Progress(self.membership, self._fits, grouped, soarers, self._base_rates)
+
+    def carry_on_from(self, before: Progress, first_changed: date) -> None:
+        """Take over the work on the days before `first_changed`, on which the two panels must agree."""
+        self._base_rates = {key: rates for key, rates in before.base_rates.items() if key[0] <= first_changed}
         rows = bisect_left(self.panel.days, first_changed)
-        self._limit_ups.by_row = {row: each for row, each in before._limit_ups.by_row.items() if row < rows}
-        if (self.panel.codes, self.membership) == (before.panel.codes, before.membership):
+        self._limit_ups.by_row = {row: each for row, each in before.soarers.items() if row < rows}
+        if (self.panel.codes, self.membership) == (before.fits.codes, before.membership):
             themes = self.rules.themes
-            self._fits = compute_fits(self.panel, self._indicators, self.membership, themes, before._fits, rows)
-            grouped = before._themes.grouper.by_row
-            self._themes.grouper.by_row = {row: each for row, each in grouped.items() if row < rows}
+            self._fits = compute_fits(self.panel, self._indicators, self.membership, themes, before.fits, rows)
+            self._themes.grouper.by_row = {row: each for row, each in before.grouped.items() if row < rows}
 
     def _setups_on(self, row: int) -> SetupIds:
         """Days are asked for in order, so those to the panel's end are found at once."""
@@ -173,12 +188,12 @@ class MarketFeatures:
             self.surveys[day] = Survey(day, themes, movers, limit_ups, signals.eligible, signals.heat, charts)
         return self.surveys[day]
 
-    def survey_all(self, days: Iterable[date], *, keep_working: bool = False) -> None:
+    def survey_all(self, days: Iterable[date]) -> None:
         """Survey those that have bars, then let go of the working arrays, which are most of the memory."""
         for day in days:
             if day in self.panel.row_of:
                 self.survey(day)
-        for working in () if keep_working else ("_indicators", "_fits", "_adjusted_close", "_themes", "_limit_ups"):
+        for working in ("_indicators", "_fits", "_adjusted_close", "_themes", "_limit_ups"):
             vars(self).pop(working, None)
 
     def eligible(self, day: date) -> list[str]:

@@ -94,11 +94,15 @@ class StretchFeatures:
         self._start = stretch.calendar.shift(self._first, -LOOKBACK_DAYS)
         view, self._days = self._open(0)
         bars = view.table(BARS, self._start, self._days[-1], columns=BARS.column_names)
-        self._features = self._built(view, bars)
+        features = self._built(view, bars)
         # With no correction to come, it holds nothing but its results while it waits for its turn.
         self._bars = bars if stretch.corrections else bars.schema.empty_table()
         del bars
-        self._features.survey_all(self._days, keep_working=bool(stretch.corrections))
+        self._survey(features)
+
+    def _survey(self, features: MarketFeatures) -> None:
+        self._features, self._progress = features, features.progress() if self._stretch.corrections else None
+        features.survey_all(self._days)
 
     def _era_of(self, turn: SlotDay) -> int:
         return bisect_right(list(self._stretch.corrections), self._stretch.calendar.cutoff(turn.slot, turn.day))
@@ -116,7 +120,7 @@ class StretchFeatures:
         return MarketFeatures(view, self._first, last, stretch.own_themes, stretch.rules, panel)
 
     def at(self, turn: SlotDay) -> MarketFeatures:
-        if (era := self._era_of(turn)) == self._era:
+        if not self._progress or (era := self._era_of(turn)) == self._era:
             return self._features
         view, days = self._open(era)
         corrected = list(self._stretch.corrections.values())[min(era, self._era) : max(era, self._era)]
@@ -128,9 +132,10 @@ class StretchFeatures:
         is_unchanged = changed >= self._start and days[-1] == self._days[-1] and pa.Table.equals(*figures)
         self._era, self._days = era, days
         if not is_unchanged:
-            self._bars, before = pa.concat_tables([self._bars[:same], tail]), self._features
-            self._features = self._built(view, self._bars)
-            self._features.carry_on_from(before, changed)
+            self._bars = pa.concat_tables([self._bars[:same], tail])
+            features = self._built(view, self._bars)
+            features.carry_on_from(self._progress, changed)
+            self._survey(features)
         return self._features
 
 
