@@ -1,4 +1,4 @@
-"""Scripts for `ModelServer` that refuse what each provider refuses. docs/models.md gives the evidence."""
+"""Scripts for `ModelServer` that refuse what each provider refuses. model_providers.md gives the evidence."""
 
 import json
 
