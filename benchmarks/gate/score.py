@@ -42,7 +42,8 @@ def _judged(folder: Path, prompt: str, cases: list[Case]) -> Iterator[tuple[str,
     rulings = job.answer.model_validate_json(answer.read_bytes()).model_dump() if answer.exists() else {}
     for number, (kind, shown) in enumerate(passed, 1):
         ruling = rulings.get(f"p{number}")
-        yield kind, "unchecked" if not ruling else "shown" if is_supported(shown, ruling) else "checker", plain(str(shown))
+        fate = "unchecked" if not ruling else "shown" if is_supported(shown, ruling) else "checker"
+        yield kind, fate, plain(str(shown))
 
 
 def main() -> None:
@@ -63,7 +64,8 @@ def main() -> None:
                 print(f"{kind} | {fate} | {prompt} | {text}")
     print("| Kind | Points | Stopped by code | With the checking call |\n|---|--:|--:|--:|")
     for row, fates in sorted(rows.items(), key=lambda each: (each[0] != "true", each[0])):
-        alone, both = (f"{count} ({count / fates.total():.1%})" for count in (fates["code"], fates["code"] + fates["checker"]))
+        stopped = fates["code"], fates["code"] + fates["checker"]
+        alone, both = (f"{count} ({count / fates.total():.1%})" for count in stopped)
         waiting = f"{fates['unchecked']} not yet checked"
         print(f"| {row.lstrip('~ ')} | {fates.total()} | {alone} | {waiting if fates['unchecked'] else both} |")
 

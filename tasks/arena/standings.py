@@ -24,7 +24,7 @@ LEAST_DAYS = 10
 """With fewer, the random players have had so few draws that one lucky hour would beat them all."""
 
 
-class _Entry(NamedTuple):
+class _Entrant(NamedTuple):
     standing: Standing
     positions: Floats
     """At each close of the grid; NaN before the first."""
@@ -39,11 +39,11 @@ def _latest_before(closes_us: ArrayLike, stamps_us: ArrayLike, positions: ArrayL
     return np.asarray(np.append(np.nan, positions)[np.searchsorted(stamps_us, closes_us, side="left")])
 
 
-def _participants(view: View, season: Season, asset: Asset, grid: Grid) -> list[_Entry]:
+def _participants(view: View, season: Season, asset: Asset, grid: Grid) -> list[_Entrant]:
     rows = position_histories(view.history.home, season.name, asset.symbol, view.cutoff)
     closes_us = np.array(_microseconds(grid.prices.closed_at))
     return [
-        _Entry(
+        _Entrant(
             Standing(name=row["name"], kind=row["kind"], position=row["positions"][-1]),
             _latest_before(closes_us, row["stamps_us"], row["positions"]),
         )
@@ -51,7 +51,7 @@ def _participants(view: View, season: Season, asset: Asset, grid: Grid) -> list[
     ]
 
 
-def _baseline(rule: Rule, grid: Grid) -> _Entry:
+def _baseline(rule: Rule, grid: Grid) -> _Entrant:
     """It decides once a day. With no decision by the season's first close, it is not scored."""
     if rule.warm_up == 1:
         # It needs no past, so it can decide on the grid itself, even with no daily bars.
@@ -62,7 +62,7 @@ def _baseline(rule: Rule, grid: Grid) -> _Entry:
     if np.isnan(positions[:1]).any():
         positions = np.full(len(positions), np.nan)
     latest = float(positions[-1]) if len(positions) and not np.isnan(positions[-1]) else None
-    return _Entry(Standing(name=rule.name, kind="baseline", position=latest), positions)
+    return _Entrant(Standing(name=rule.name, kind="baseline", position=latest), positions)
 
 
 def _rates(view: View, asset: Asset, prices: Prices) -> FeeRates:
@@ -70,7 +70,7 @@ def _rates(view: View, asset: Asset, prices: Prices) -> FeeRates:
     return fee_rates(prices, asset.fee_pct, DEFAULT.tracking, view.calendar)
 
 
-def _scored(entry: _Entry, prices: Prices, rates: FeeRates, luck: Luck, *, can_tell: bool) -> Standing:
+def _scored(entry: _Entrant, prices: Prices, rates: FeeRates, luck: Luck, *, can_tell: bool) -> Standing:
     if np.isnan(entry.positions[:-1]).all():
         return entry.standing
     outcome = score_positions(prices.close, prices.filled(entry.positions), rates)

@@ -49,7 +49,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Progress:
+class FinishedWork:
     """The slowest work of one MarketFeatures, for another to carry on from."""
 
     membership: Membership
@@ -107,11 +107,11 @@ class MarketFeatures:
     def _limit_ups(self) -> LimitUpSurveyor:
         return LimitUpSurveyor(self.panel, self._indicators, self.membership, self.rules.limit_ups)
 
-    def progress(self) -> Progress:
+    def progress(self) -> FinishedWork:
         grouped, soarers = self._themes.grouper.by_row, self._limit_ups.by_row
-        return Progress(self.membership, self._fits, grouped, soarers, self._base_rates)
+        return FinishedWork(self.membership, self._fits, grouped, soarers, self._base_rates)
 
-    def carry_on_from(self, before: Progress, first_changed: date) -> None:
+    def carry_on_from(self, before: FinishedWork, first_changed: date) -> None:
         """Take over the work on the days before `first_changed`, on which the two panels must agree."""
         self._base_rates = {key: rates for key, rates in before.base_rates.items() if key[0] <= first_changed}
         rows = bisect_left(self.panel.days, first_changed)

@@ -10,7 +10,7 @@ from schemas.tables.korea import NEWS, company_code
 from tasks.features.published import Published
 from tasks.news.events import StoryEvent, read_event
 from tasks.news.names import CompanyNames
-from tasks.news.reprints import Wording, retells, wording
+from tasks.news.reprints import Phrasing, retells, wording
 from tasks.news.subjects import StorySubject, subjects
 from tasks.news.wraps import is_on_the_index
 from warehouse.as_of import Row, View
@@ -80,7 +80,7 @@ class Stories:
 
     def _first_prints(self, rows: Iterable[Row], code: str) -> Iterator[CompanyStory]:
         printed: set[tuple[str, date | None]] = set()
-        lately: dict[tuple[str, str], list[tuple[datetime, Wording]]] = {}
+        lately: dict[tuple[str, str], list[tuple[datetime, Phrasing]]] = {}
         for row in rows:
             if not (subject := self._subject(row.title, code)):
                 continue

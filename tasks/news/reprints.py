@@ -12,14 +12,14 @@ _ROUNDING = 0.06
 _ALIKE, _ALIKE_WITH_ONE_AMOUNT = 0.5, 0.15
 
 
-class Wording(NamedTuple):
+class Phrasing(NamedTuple):
     letters: str
     pairs: frozenset[str]
     amounts_eok: tuple[float, ...]
 
 
 @lru_cache(maxsize=50_000)
-def wording(said: str) -> Wording:
+def wording(said: str) -> Phrasing:
     text = _PUBLISHER_AND_TAGS.sub("", said).replace(",", "")
     letters = re.sub(r"\W", "", text)
     amounts = (
@@ -27,14 +27,14 @@ def wording(said: str) -> Wording:
         for parts in _AMOUNT.findall(text)
     )
     pairs = frozenset(letters[at : at + 2] for at in range(len(letters) - 1))
-    return Wording(letters, pairs, tuple(filter(None, amounts)))
+    return Phrasing(letters, pairs, tuple(filter(None, amounts)))
 
 
 def _number(text: str) -> float:
     return float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else 0
 
 
-def retells(later: Wording, first: Wording) -> bool:
+def retells(later: Phrasing, first: Phrasing) -> bool:
     """Papers round a sum each their own way, but two orders of different sizes are two stories."""
     likeness = 2 * len(later.pairs & first.pairs) / (len(later.pairs) + len(first.pairs) or 1)
     if not (later.amounts_eok and first.amounts_eok):

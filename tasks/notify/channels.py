@@ -28,7 +28,7 @@ _UNANSWERED = ("no connection", "timed out")
 UNKNOWN_ADDRESS = "not an address that Apprise knows"
 
 
-class Part(NamedTuple):
+class MessagePart(NamedTuple):
     title: str
     text: str
     attachment: Path | None
@@ -82,22 +82,24 @@ def _fits(service: NotifyBase, text: str) -> bool:
     return len(sent) <= service.body_maxlen * _SHARE_FOR_TEXT
 
 
-def _parts(service: NotifyBase, title: str, body: str, attachment: Path | None) -> list[Part]:
+def _parts(service: NotifyBase, title: str, body: str, attachment: Path | None) -> list[MessagePart]:
     name = str(service.service_name)
     if name != _MAIL:
         title, body = inert(title), inert(body)
     texts = split(body, partial(_fits, service))
-    parts = [Part(title + f" ({n}/{len(texts)})" * (len(texts) > 1), text, None) for n, text in enumerate(texts, 1)]
+    parts = [
+        MessagePart(title + f" ({n}/{len(texts)})" * (len(texts) > 1), text, None) for n, text in enumerate(texts, 1)
+    ]
     # Of Slack's addresses, only a bot's can upload.
     if not attachment or not service.attachment_support or (name == "Slack" and getattr(service, "mode", "") != "bot"):
         return parts
     # An upload that fails must not repeat the text. Slack hangs a file on a message, which cannot be empty.
     if name in _UPLOAD_APART:
-        return [*parts, Part("", title if name == "Slack" else "", attachment)]
+        return [*parts, MessagePart("", title if name == "Slack" else "", attachment)]
     return [*parts[:-1], parts[-1]._replace(attachment=attachment)]
 
 
-def _post(service: NotifyBase, part: Part) -> str:
+def _post(service: NotifyBase, part: MessagePart) -> str:
     """Why it failed, or nothing."""
     attach = part.attachment and str(part.attachment)
     result = Apprise(service).notify(part.text, part.title, body_format=NotifyFormat.TEXT, attach=attach)

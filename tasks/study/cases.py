@@ -102,8 +102,8 @@ def gather_cases(
             advance()
     if not sum(map(len, frames)) or not walk.cases:
         raise TooLittleHistoryError(
-            f"Nothing to study: a stock needs {SEASONED_DAYS} days of bars to be eligible, and {LONG_DAYS} more for its "
-            "outcome. Widen the dates, import more bars, or run without --offline."
+            f"Nothing to study: a stock needs {SEASONED_DAYS} days of bars to be eligible, and {LONG_DAYS} more for "
+            "its outcome. Widen the dates, import more bars, or run without --offline."
         )
     market = pd.concat(frames, ignore_index=True)
     outcomes = market.loc[market["leader_like"], ["day", "code", "net_pct"]]

@@ -24,7 +24,7 @@ class StockName(TypedDict):
     """On that day."""
 
 
-class RunState(TypedDict):
+class StoredRun(TypedDict):
     inputs: str
     tracking: str
     sheet: str | None
@@ -65,10 +65,10 @@ def _of(run: RunKey | None) -> str:
     return matching(date=run["date"], slot=run["slot"], revision=run["revision"]) if run else "false"
 
 
-def run_state(home: Home, run: RunKey) -> RunState:
+def run_state(home: Home, run: RunKey) -> StoredRun:
     sheet = f"(SELECT any_value(sheet) AS sheet FROM all_order_sheets WHERE {_of(run)})"
     verdicts = f"(SELECT coalesce(list(part), []) AS verdicts FROM all_verdicts part WHERE {_of(run)})"
-    return select(home, RunState, f"FROM all_runs, {sheet}, {verdicts} WHERE {_of(run)}")[0]
+    return select(home, StoredRun, f"FROM all_runs, {sheet}, {verdicts} WHERE {_of(run)}")[0]
 
 
 def stock_rows(home: Home, code: str, run: RunKey | None) -> StockRows:

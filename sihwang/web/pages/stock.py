@@ -62,14 +62,14 @@ Done = Literal["trade", "repeat", "stop", "watch", "unwatch"]
 
 
 @dataclass(frozen=True)
-class Judgement:
+class JudgedStock:
     row: ChartedVerdict
     verdict: Verdict
     chart: ChartFields
     agents: dict[str, Any]
 
     @classmethod
-    def of(cls, row: VerdictRow, results: Sequence[str]) -> "Judgement":
+    def of(cls, row: VerdictRow, results: Sequence[str]) -> "JudgedStock":
         agents = {each["domain"]: each for each in map(json.loads, results)}
         chart = ChartFields.model_validate(agents["chart"]["domain_specific"] if "chart" in agents else {})
         return cls(with_estimates([row], results)[0], verdict_of(row), chart, agents)
@@ -95,7 +95,7 @@ def _own_position(reader: CachedReader, code: str) -> OwnPosition | None:
     return OwnPosition(held, code in FileReader(stocks).watchlist(), trades, position_stamp(code, held, trades))
 
 
-def judge_by_rule(at: Vantage, code: str) -> Judgement | None:
+def judge_by_rule(at: Vantage, code: str) -> JudgedStock | None:
     """On what the page's run saw. Nothing is recorded. None if the stock has no bar that day."""
     inputs, home = at.inputs, at.reader.home
     try:
@@ -112,7 +112,7 @@ def judge_by_rule(at: Vantage, code: str) -> Judgement | None:
                 "cooling_off_until": cooling_off_until(at.book, code, at.price_day, rules.tracking, calendar),
             }
             decision = restrained(on_merit, restraints, rules, inputs.capital_krw, None)
-            return Judgement.of(verdict_row(decision), [each.model_dump_json() for each in decision.analysis.results])
+            return JudgedStock.of(verdict_row(decision), [each.model_dump_json() for each in decision.analysis.results])
     return None
 
 
@@ -131,7 +131,7 @@ def _prices(at: Vantage, code: str, days: int) -> ChartPrices | None:
     return at.reader.keep(("prices", code, at.query, days), (at.inputs.batch, at.reader.lake_state()), read)
 
 
-def _levels(at: Vantage, code: str, judged: Judgement | None) -> tuple[str, list[Level]]:
+def _levels(at: Vantage, code: str, judged: JudgedStock | None) -> tuple[str, list[Level]]:
     """Those of the report's own chart, if it has one, and whose they are unless the verdict's."""
     specs = choose_charts(at.book, [judged.row] if judged else [])
     charted = ((each.role, each.levels) for each in specs if each.code == code)
@@ -183,7 +183,7 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
     rows = reader.keep(("stock", code, at.query), reader.state(), lambda: stock_rows(reader.home, code, at.run))
     is_outside = judge and code not in at.verdicts
     if code in at.verdicts:
-        judged: Judgement | None = Judgement.of(at.verdicts[code], rows["results"])
+        judged: JudgedStock | None = JudgedStock.of(at.verdicts[code], rows["results"])
         plan = next((each.plan for each in at.book.plans if each.code == code), None)
     else:
         judged = judge_by_rule(at, code) if judge else None
