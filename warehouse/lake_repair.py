@@ -18,6 +18,7 @@ from warehouse import batches, lake
 from warehouse.batches import EMPTY_FILE, FILE_NAME, MEND, Change, LakeFile, Manifest
 from warehouse.compaction import merge
 from warehouse.files import FORMAT_VERSION, check_format, lock, replace_file
+from warehouse.mirror import views_path
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,10 @@ def _stray(path: Path, manifest: Manifest) -> Problem:
 
 def _broken_empty_files(home: Home) -> list[Table]:
     paths = {table: home.lake / table.name / EMPTY_FILE for table in TABLES.values()}
-    has_views = home.readers_database.exists()
-    return [table for table, path in paths.items() if (has_views or path.exists()) and lake.unreadable(path)]
+    # A table that an upgrade brought gets its file with the views, which the next command writes.
+    script = views_path(home).read_bytes() if views_path(home).exists() else b""
+    needed = {table: path for table, path in paths.items() if path.exists() or f"/{table.name}/".encode() in script}
+    return [table for table, path in needed.items() if lake.unreadable(path)]
 
 
 def problems(home: Home, *, thorough: bool = False) -> list[Problem]:

@@ -61,7 +61,8 @@ def _mend_users_files(home: Home, archives: Sequence[Path], done: Repaired) -> N
                 _put(home.root / name, archive.read(path, name))
                 mended.add(name)
                 done.mended.append(f"Put back {name}, which was {fault}, from {path.name}. Make any later edit again.")
-                done.lost += (f"{each}: set it again." for each in contents.left_out if each.endswith(Path(name).name))
+                secrets = (each for each in contents.left_out if each.endswith(f" of {Path(name).name}"))
+                done.lost += (f"{each}. Set it again." for each in secrets)
 
 
 def _put_back_outputs(home: Home, spare: Home, done: Repaired) -> None:
@@ -76,8 +77,7 @@ def _put_back_outputs(home: Home, spare: Home, done: Repaired) -> None:
 
 def _refuse_another_homes(home: Home, spare: Home, path: Path) -> None:
     with suppress(DamagedStoreError):
-        own = batches.read_manifest(home)
-        if own.batch and own.identity != batches.read_manifest(spare).identity:
+        if batches.read_manifest(home).identity != batches.read_manifest(spare).identity:
             raise BadFileError(
                 f"{path} is of another home, or from before a repair of this one's lake. Restore it into an empty home."
             )

@@ -46,7 +46,7 @@ def _unpack(path: Path, staged: Home, now: datetime) -> Contents:
     contents = archive.unpack(path, staged.root)
     try:
         wrong = [each.text for each in lake_repair.problems(staged, thorough=True)]
-        wrong = wrong or ledger_repair.repair(staged, now, [staged]).lost
+        wrong = wrong or ledger_repair.repair(staged, now).lost
     except (DamagedStoreError, duckdb.DataError, duckdb.IntegrityError, duckdb.ProgrammingError) as error:
         wrong = [str(error)]
     if wrong or not (staged.root / _STAMP).exists():

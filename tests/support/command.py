@@ -23,12 +23,16 @@ def sihwang(monkeypatch, capsys):
     return run
 
 
+def stopped(moment):
+    return type("Stopped", (datetime,), {"now": lambda _: moment})
+
+
 @pytest.fixture
 def set_time(monkeypatch):
     """Stops the clock, however a module imported it."""
 
     def set_time(moment):
-        monkeypatch.setattr(clock, "datetime", type("Stopped", (datetime,), {"now": lambda _: moment}))
+        monkeypatch.setattr(clock, "datetime", stopped(moment))
 
     return set_time
 

@@ -14,14 +14,18 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import psutil
 import pyarrow.parquet as pq
 
+from flows import clock
 from schemas.home import Home
 from schemas.tables import TABLES
-from warehouse import views
+from tests.support.command import stopped
+from warehouse import archive, lake, lake_repair, views
+from warehouse.batches import batches
 from warehouse.files import lock
 
 _LOADED_ONCE = [
@@ -30,11 +34,17 @@ _LOADED_ONCE = [
     "flows.ingest",
     "tasks.importing.importer",
     "tasks.report.html",
+    "tasks.backups.repair",
+    "flows.slots",
+    "apprise",
     "great_expectations",
 ]
 _WRITES = ("open", "os.rename", "os.remove")
 _CLOCKS = ("fetched_at", "published_at")
 _LIMIT_SECONDS = 240
+_OF_EACH_TRY = ("failures", "fetches", "notifications")
+STOPPED_CLOCK = "STOPPED_CLOCK"
+"""A variable that holds a command's time."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,12 @@ class Ended:
     steps: Counter
     """Of writing, by area."""
     struck_at: float | None
+    output: str
+
+    @property
+    def is_well(self):
+        """A run with every source disabled is PARTIAL."""
+        return self.code in (0, 3) and not self.errors
 
 
 def kill(_home):
@@ -88,7 +104,16 @@ def _area(home, path):
     return parts[0] if len(parts) > 1 else "root"
 
 
+def _is_a_write(event, details, root):
+    """But not of an empty file: a copied home writes them all again, and they would draw most moments."""
+    if event not in _WRITES or not str(details[0]).startswith(root) or "empty.parquet" in str(details[0]):
+        return False
+    return event != "open" or details[2] & (os.O_WRONLY | os.O_RDWR)
+
+
 def _command(home, arguments, variables, mishap, moment, errors, news):
+    if stopped_at := variables.get(STOPPED_CLOCK):
+        clock.datetime = stopped(datetime.fromisoformat(stopped_at))
     from sihwang.cli import main
 
     os.environ.clear()
@@ -104,11 +129,13 @@ def _command(home, arguments, variables, mishap, moment, errors, news):
         mishap(home)
 
     def watch(event, details):
-        if event not in _WRITES or not str(details[0]).startswith(root):
+        if event == "http.client.send" and bytes(details[1]).startswith(b"{"):
+            area = "channel"
+        elif _is_a_write(event, details, root):
+            area = _area(home, details[0])
+        else:
             return
-        if event == "open" and not details[2] & (os.O_WRONLY | os.O_RDWR):
-            return
-        steps[area := _area(home, details[0])] += 1
+        steps[area] += 1
         if moment and (area, steps[area]) == (moment.area, moment.nth):
             threading.Timer(moment.delay, strike).start() if moment.delay else strike()
 
@@ -118,6 +145,7 @@ def _command(home, arguments, variables, mishap, moment, errors, news):
         main()
     finally:
         news.send(steps)
+        news.send(sys.stdout.getvalue()[-2000:])
 
 
 class Command:
@@ -150,12 +178,14 @@ class Command:
                 each = self._news.recv()
                 told[type(each)] = each
         except EOFError:
-            return Ended(self._process.exitcode, errors, told.get(Counter, Counter()), told.get(float))
+            return Ended(
+                self._process.exitcode, errors, told.get(Counter, Counter()), told.get(float), told.get(str, "")
+            )
 
 
 def finish(home, arguments):
     ended = Command(home, arguments).wait()
-    assert (ended.code, ended.errors) == (0, ""), ended
+    assert ended.is_well, ended
     return ended
 
 
@@ -167,11 +197,11 @@ def copy_of(home, folder):
 def moments(steps, seed):
     """Without end. The areas take turns, or a backfill's many small outputs would draw nearly every one."""
     rng = random.Random(seed)
-    areas = sorted(area for area in steps if area != "prefect")
+    areas = sorted(area for area in steps if area != "prefect") + ["channel"] * 2 * ("channel" in steps)
     while True:
         for area in rng.sample(areas, len(areas)):
-            in_duckdb = area == "locks/database.lock"
-            yield Moment(area, rng.randint(1, steps[area]), round(rng.uniform(0.01, 0.25), 3) if in_duckdb else 0)
+            longest = {"locks/database.lock": 0.25, "channel": 0.05}.get(area, 0)
+            yield Moment(area, rng.randint(1, steps[area]), round(rng.uniform(0, longest), 3))
 
 
 def _rows(rows):
@@ -181,25 +211,33 @@ def _rows(rows):
 
 def state(home):
     """Every file's name and content, and the private database's rows, less the times at which they were written."""
-    found = {}
+    found = {"the lake's problems": [each.path.name for each in lake_repair.problems(home, thorough=True)]}
+    for table in TABLES.values():
+        rows = lake.read_files(home, table, batches(home, table)).drop_columns("fetched_at")
+        found[table.name] = rows.sort_by([(key, "ascending") for key in (*table.key, "batch")])
+    # The odds' tables are named after the times at which the bars were written, and the lake's files after its merges.
+    passed_over = (
+        "prefect/",
+        "locks/",
+        "cache/odds/",
+        "cache/pruned",
+        "warehouse/lake/",
+        "warehouse/quarantine/",
+        "schedule.json",
+    )
+    passed_over += tuple(f"warehouse/published/{name}/" for name in _OF_EACH_TRY)
     for path in home.root.rglob("*"):
         name = path.relative_to(home.root).as_posix()
-        # The odds' tables are named after the times at which the bars were written.
-        if path.is_dir() or name.startswith(("prefect/", "locks/", "cache/odds/", "warehouse/published/failures/")):
+        if path.is_dir() or name.startswith(passed_over):
             continue
-        if name.startswith("warehouse/lake/") and path.suffix == ".parquet":
-            rows = pq.read_table(path, partitioning=None).drop_columns("fetched_at")
-            found[name] = rows.sort_by([(key, "ascending") for key in TABLES[path.parent.name].key])
+        if path.suffix == ".zip":
+            found[name] = archive.is_sound(path) and archive.contents_of(path).files
         elif path.suffix == ".parquet":
             found[name] = _rows(pq.read_table(path, partitioning=None))
         else:
-            found[name] = (
-                None
-                if path.suffix in (".duckdb", ".sql") or path.name in ("index.json", "manifest.json")
-                else path.read_bytes()
-            )
+            found[name] = None if path.suffix in (".duckdb", ".sql") or path.name == "index.json" else path.read_bytes()
     with views.connect(home.private_database) as private:
-        for name in set(views.ledger_tables(private=True)) - {"failures"}:
+        for name in set(views.ledger_tables(private=True)) - set(_OF_EACH_TRY):
             found[name] = _rows(private.sql(f"FROM {name}").to_arrow_table())
     with views.connect(home.readers_database) as readers:
         found["views"] = readers.execute("SHOW TABLES").fetchall()
@@ -242,4 +280,4 @@ def harm(home, arguments, expected):
     """What is wrong once the same command has been given again."""
     left = [f"orphan {pid}" for pid in orphans(home)] + held_locks(home)
     again = Command(home, arguments).wait()
-    return left + ([f"again: exit {again.code}, {again.errors}"] if again.code else differences(home, expected))
+    return left + ([f"again: exit {again.code}, {again.errors}"] if not again.is_well else differences(home, expected))

@@ -2,9 +2,7 @@
 and live runs of 05-14. Its lake also holds 05-15."""
 
 import json
-import tarfile
 from datetime import date
-from pathlib import Path
 
 import duckdb
 import pytest
@@ -13,6 +11,7 @@ from schemas.calendar import in_seoul
 from schemas.slots import Slot
 from schemas.tables.korea import NEWS
 from tests.support.lake import put
+from tests.survival.damage import unpack_old_home
 from warehouse.readers import query
 
 VERDICTS = "SELECT date, slot, code, verdict, size, buy_limit, sl FROM verdicts ORDER BY ALL"
@@ -20,9 +19,7 @@ VERDICTS = "SELECT date, slot, code, verdict, size, buy_limit, sl FROM verdicts 
 
 @pytest.fixture
 def old_home(home):
-    with tarfile.open(Path(__file__).with_name("home-0.1.0.tar.xz")) as archive:
-        archive.extractall(home.root.parent, filter="data")
-    return home
+    return unpack_old_home(home.root.parent)
 
 
 def published_counts(home):
