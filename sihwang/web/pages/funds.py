@@ -9,8 +9,8 @@ from markupsafe import Markup
 from schemas.funds import CASH, FundDay
 from sihwang.web import plots
 from sihwang.web.cached_reader import Reader, files_state, neighbours
-from sihwang.web.pages.themes import DayQuery
 from sihwang.web.rendering import render
+from sihwang.web.vantage import DayQuery
 from tasks.fund.files import fund_names
 from tasks.fund.leaderboard import RankedGroup, leaderboard
 from warehouse.funds import decisions, fund_days

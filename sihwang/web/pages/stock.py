@@ -170,7 +170,9 @@ def _company(at: Vantage, code: str) -> dict[str, object]:
     }
 
 
-def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = False, **outcome: Any) -> Response:
+def stock_page(
+    at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = False, status: int = 200, **outcome: Any
+) -> Response:
     """`outcome` is what came of a form."""
     reader, prices = at.reader, _prices(at, code, days)
     held = next((each for each in at.book.holdings if each.code == code), None)
@@ -200,6 +202,7 @@ def stock_page(at: Vantage, code: str, days: int = SHOWN_DAYS, *, judge: bool = 
         levels_of, levels = "", verdict_levels(judged.row) if judged else []
     return render(
         "stock",
+        status,
         **{"done": None, "refused": None} | outcome,
         at=at,
         kept_day=at.kept_day,
