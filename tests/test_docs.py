@@ -13,7 +13,9 @@ def test_the_generated_references_are_current():
         assert path.read_text(encoding="utf-8") == text, "Run: uv run python docs/generate.py"
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))], ids=lambda page: page.name
+)
 def test_every_link_leads_to_a_file_and_its_heading(page):
     for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
         target = page.parent / (file or page.name)

@@ -113,6 +113,7 @@ def _why_job(group: Group, day: date) -> Job[Why]:
         add.fact("value", "20일 평균 대비 테마 거래대금", group.theme.value_ratio, Measure.TIMES)
     for number, (each, move) in enumerate(zip(group.stocks, group.explained, strict=True), 1):
         sheet.about(each.decision.code, "themes", day).state("테마", each.decision.theme or "없음")
+        sheet.about(each.decision.code, "bars", day).state("마감", "상한가")
         if move.cause:
             sheet.items[f"n{number}"] = move.cause.as_item(each.decision.code)
 
