@@ -1,13 +1,14 @@
 """Kill, interrupt or starve a command at seeded moments, then give the same command again. Or harm each file of a home.
 
     python -m benchmarks.survival [--moments 30] [--mishap kill] [--small-disk DIR]
-    python -m benchmarks.survival --each-file
+    python -m benchmarks.survival --each-file [REGEX]
 
 Needs Linux or macOS. A full disk is a limit on file size, unless DIR is an empty disk of 200 MB to 1 GB.
 """
 
 import argparse
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -132,12 +133,13 @@ def strike_all(count: int, names: list[str], small_disk: Path | None, folder: Pa
     return int(failed > 0)
 
 
-def harm_each_file(folder: Path, receiver: Receiver) -> int:
+def harm_each_file(wanted: str, folder: Path, receiver: Receiver) -> int:
     start, tally = damage.lived_in(folder), Counter[str]()
     trials, groups = damage.Trials(start, receiver, folder), {each: set(start.root.glob(each)) for each in ALIKE}
     alone = {path for path in start.root.rglob("*") if path.is_file()}.difference(*groups.values())
     patterns = [path.relative_to(start.root).as_posix() for path in sorted(alone)]
-    for pattern in patterns + [each for each, paths in groups.items() if paths]:
+    patterns += (each for each, paths in groups.items() if paths)
+    for pattern in filter(re.compile(wanted).search, patterns):
         for harm in damage.HARMS:
             met, wrong = trials.outcome(pattern, harm)
             tally.update([met, *["harmed"] * bool(wrong)])
@@ -152,7 +154,9 @@ if __name__ == "__main__":
     parser.add_argument("--moments", type=int, default=30, help="for each mishap")
     parser.add_argument("--mishap", action="append", choices=every)
     parser.add_argument("--small-disk", type=Path, metavar="DIR")
-    parser.add_argument("--each-file", action="store_true", help="delete, empty and truncate each file instead")
+    parser.add_argument(
+        "--each-file", nargs="?", const=".", metavar="REGEX", help="delete, empty and truncate each file instead"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, receiving() as channel:
         folder, servers_home = Path(scratch).resolve(), Home(Path(scratch) / "server")
@@ -163,5 +167,5 @@ if __name__ == "__main__":
         ):
             server.wait()
             if options.each_file:
-                sys.exit(harm_each_file(folder, channel))
+                sys.exit(harm_each_file(options.each_file, folder, channel))
             sys.exit(strike_all(options.moments, options.mishap or every, options.small_disk, folder, channel))

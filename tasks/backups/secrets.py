@@ -1,4 +1,4 @@
-"""A settings file without whatever may be secret. Its comments go too, since an old address often lingers in one."""
+"""A settings file without whatever may be secret. Comments go too, since an old address often lingers in one."""
 
 import re
 from pathlib import Path
@@ -11,6 +11,8 @@ from schemas.redaction import without_keys
 from schemas.strict import read_toml
 
 _SECRET_NAME = re.compile(r"key|token(?!_limit_field)|secret|passw|auth|credential|header", re.IGNORECASE)
+_SUSPECT = re.compile(rf"{_SECRET_NAME.pattern}|://|(?=[\w-]*\d)[\w-]{{16}}", re.IGNORECASE)
+"""A fund's file explains itself in comments, which stay unless one looks like this."""
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@|[?#].*")
 
 
@@ -42,5 +44,9 @@ def without_secrets(path: Path) -> tuple[bytes | None, list[str]]:
         text = tomlkit.dumps(_public(read_toml(path), "", left_out))
     except BadFileError:
         return None, [f"all of {path.name}, which is not valid TOML"]
+    written = path.read_bytes()
+    comments = "".join(re.findall(r"#.*\n?", written.decode("utf-8-sig")))
+    if path.parent.name == "funds" and not left_out and not _SUSPECT.search(without_keys(comments)):
+        return written, []
     heading = "# From a backup, which keeps no comments, keys or channel addresses.\n"
     return f"{heading}{text}".encode(), [f"{each} of {path.name}" for each in dict.fromkeys(left_out)]

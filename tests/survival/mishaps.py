@@ -235,7 +235,9 @@ def state(home):
         elif path.suffix == ".parquet":
             found[name] = _rows(pq.read_table(path, partitioning=None))
         else:
-            found[name] = None if path.suffix in (".duckdb", ".sql") or path.name == "index.json" else path.read_bytes()
+            found[name] = (
+                None if path.suffix in (".duckdb", ".sql") or path.name == "index.json" else path.read_bytes().rstrip()
+            )
     with views.connect(home.private_database) as private:
         for name in set(views.ledger_tables(private=True)) - set(_OF_EACH_TRY):
             found[name] = _rows(private.sql(f"FROM {name}").to_arrow_table())

@@ -177,6 +177,8 @@ def test_a_backup_holds_no_secret_and_restores_the_rest(used, whole, sihwang, tm
         "extra_body = {api_key = 's3cret', user = 's3cret-dart-key', thinking = {budget_tokens = 9}}\n",
         encoding="utf-8",
     )
+    with (used.root / "funds" / "committee.toml").open("a", encoding="utf-8") as fund:
+        fund.write("# base_url = 'https://me:s3cret@h'\n")
     code, out, _ = sihwang("backup", "a.zip")
     assert code == 0 and "notify.urls of sihwang.toml" in out
     with ZipFile("a.zip") as written:
@@ -188,7 +190,12 @@ def test_a_backup_holds_no_secret_and_restores_the_rest(used, whole, sihwang, tm
     assert settings.llm.extra_body == {"thinking": {"budget_tokens": 9}}
     assert ledger_rows(new) == whole
     assert query(new, "SELECT sum(close) FROM bars") == query(used, "SELECT sum(close) FROM bars")
-    for path in (*used.root.glob("*.csv"), *used.reports.iterdir(), *used.outputs_folder.glob("*/*")):
+    for path in (
+        *used.root.glob("*.csv"),
+        *used.root.glob("funds/a*"),
+        *used.reports.iterdir(),
+        *used.outputs_folder.glob("*/*"),
+    ):
         assert (new.root / path.relative_to(used.root)).read_bytes() == path.read_bytes()
     code, _, error = sihwang("restore", "a.zip")
     assert code == 2 and "is not empty" in error
