@@ -11,7 +11,7 @@ from pydantic import Field, JsonValue, SecretStr, ValidationError, field_validat
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from schemas.calendar import Calendar
-from schemas.errors import UsageError, first_problem
+from schemas.errors import BadFileError, UsageError, first_problem
 from schemas.home import Home, read_env_file
 from schemas.redaction import remember_keys
 from schemas.strict import Strict, dotted_fields, read_toml
@@ -207,7 +207,12 @@ def _refuse_misspelt_variables(home: Home) -> None:
 
 def load_settings(home: Home) -> Settings:
     _refuse_misspelt_variables(home)
-    written = read_toml(home.settings_file) if home.settings_file.exists() else {}
+    try:
+        written = read_toml(home.settings_file) if home.settings_file.exists() else {}
+    except BadFileError as error:
+        if home.daily_copies():
+            raise BadFileError(f"{error}. If it was cut short, `sihwang repair` puts it back.") from None
+        raise
     if reserved := [name for name in written if name.startswith("_")]:
         raise UsageError(f"Bad setting in {home.settings_file}: unknown name {reserved[0]!r}.")
     try:
