@@ -1,6 +1,6 @@
 """Kill, interrupt or starve a command at seeded moments, then give the same command again. Or harm each file of a home.
 
-    python -m benchmarks.survival [--moments 30] [--mishap kill] [--small-disk DIR]
+    python -m benchmarks.survival [--moments 30] [--mishap kill] [--while-sending] [--small-disk DIR]
     python -m benchmarks.survival --each-file [REGEX]
 
 Needs Linux or macOS. A full disk is a limit on file size, unless DIR is an empty disk of 200 MB to 1 GB.
@@ -36,6 +36,7 @@ from tests.survival import damage, mishaps
 from tests.survival.mishaps import Command, copy_of, finish
 from warehouse.compaction import FILES_WORTH_MERGING
 
+MISHAPS = ("kill", "ctrl-c", "full-disk")
 PRIVATE_SERVER_EVERY = 7
 """The other trials share one Prefect server."""
 ALIKE = ("outputs/*/*", "reports/*", "locks/*", "cache/odds/*", "warehouse/lake/*/empty.*", "warehouse/p*/*/empty.*")
@@ -95,15 +96,17 @@ def variables_of(work: Work, receiver: Receiver) -> dict[str, str]:
     return damage.notifying(receiver) | clock if work.is_live else {}
 
 
-def strike_all(count: int, names: list[str], small_disk: Path | None, folder: Path, receiver: Receiver) -> int:
-    commands, expected, moments, failed = prepare(folder), {}, {}, 0
+def strike_all(options: argparse.Namespace, folder: Path, receiver: Receiver) -> int:
+    commands = {name: work for name, work in prepare(folder).items() if work.is_live or not options.while_sending}
+    count, small_disk, expected, moments, failed = options.moments, options.small_disk, {}, {}, 0
     for name, work in commands.items():
         home = copy_of(work.start, folder / f"whole {name}" / "home")
         with patch.dict(os.environ, variables_of(work, receiver)):
-            moments[name] = mishaps.moments(finish(home, work.arguments).steps, seed=5)
+            steps = finish(home, work.arguments).steps
+        moments[name] = mishaps.moments({"channel": steps["channel"]} if options.while_sending else steps, seed=5)
         expected[name] = mishaps.state(home)
     full_disk, turns = mishaps.fill_disk if small_disk else mishaps.limit_files, cycle(commands)
-    for mishap in names:
+    for mishap in options.mishap or MISHAPS:
         strike = {"kill": mishaps.kill, "ctrl-c": mishaps.interrupt, "full-disk": full_disk}[mishap]
         tally, slowest = Counter[str](), 0.0
         for number, name in enumerate(islice(turns, count)):
@@ -149,10 +152,10 @@ def harm_each_file(wanted: str, folder: Path, receiver: Receiver) -> int:
 
 
 if __name__ == "__main__":
-    every = ["kill", "ctrl-c", "full-disk"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--moments", type=int, default=30, help="for each mishap")
-    parser.add_argument("--mishap", action="append", choices=every)
+    parser.add_argument("--mishap", action="append", choices=MISHAPS)
+    parser.add_argument("--while-sending", action="store_true", help="strike only as a message goes out")
     parser.add_argument("--small-disk", type=Path, metavar="DIR")
     parser.add_argument(
         "--each-file", nargs="?", const=".", metavar="REGEX", help="delete, empty and truncate each file instead"
@@ -168,4 +171,4 @@ if __name__ == "__main__":
             server.wait()
             if options.each_file:
                 sys.exit(harm_each_file(options.each_file, folder, channel))
-            sys.exit(strike_all(options.moments, options.mishap or every, options.small_disk, folder, channel))
+            sys.exit(strike_all(options, folder, channel))
