@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
 import holidays
@@ -51,12 +51,7 @@ class Calendar:
 
     def shift(self, day: date, trading_days: int) -> date:
         """The trading day that many after `day`, or before it if negative."""
-        step = DAY if trading_days > 0 else -DAY
-        for _ in range(abs(trading_days)):
-            day += step
-            while not self.is_open(day):
-                day += step
-        return day
+        return _shifted(self, day, trading_days)
 
     def on_or_before(self, day: date) -> date:
         return day if self.is_open(day) else self.shift(day, -1)
@@ -107,6 +102,16 @@ class Calendar:
     def latest_due(self, slot: Slot, now: datetime) -> date:
         day = self.on_or_before(now.astimezone(SEOUL).date())
         return day if self.starts_at(slot, day) <= now else self.shift(day, -1)
+
+
+@lru_cache(maxsize=4096)
+def _shifted(calendar: Calendar, day: date, trading_days: int) -> date:
+    step = DAY if trading_days > 0 else -DAY
+    for _ in range(abs(trading_days)):
+        day += step
+        while not calendar.is_open(day):
+            day += step
+    return day
 
 
 US_CALENDAR = Calendar(exchange="XNYS")

@@ -61,7 +61,7 @@ def main() -> None:
         # In a C locale Python cannot hand a Korean path to Arrow or DuckDB, and only a new start changes that.
         os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], os.environ | {"PYTHONUTF8": "1"})
     # Imports and a run's features make many long-lived objects, which the collector would scan again and again.
-    gc.set_threshold(100_000, 20, 50)
+    gc.set_threshold(1_000_000, 10, 10)
     atexit.register(gc.freeze)
     # A pipe on Windows, or a C locale, would otherwise refuse Korean.
     for stream in (sys.stdout, sys.stderr):

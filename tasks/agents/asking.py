@@ -1,6 +1,6 @@
 """One domain agent's work on a set of stocks."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -51,6 +51,19 @@ class DomainAnswers:
         return list(dict.fromkeys(map(cause_of, self.raised.values())))
 
 
+def _in_halves(ask: Callable[[Sequence[Stock]], None], asked: Sequence[Stock]) -> Iterator[tuple[str, Exception]]:
+    """So that one stock's odd data costs no other its answer. It yields the errors, by code."""
+    try:
+        ask(asked)
+    except CancelledError:
+        raise
+    except Exception as error:
+        if len(asked) == 1:
+            yield asked[0].code, error
+        for half in (asked[: len(asked) // 2], asked[len(asked) // 2 :]) if len(asked) > 1 else ():
+            yield from _in_halves(ask, half)
+
+
 def ask_agent(
     domain: Domain,
     stocks: Sequence[Stock],
@@ -65,7 +78,7 @@ def ask_agent(
     on_done: Callable[[], None] = lambda: None,
 ) -> DomainAnswers:
     """The stocks that `kept` has no answer for are asked at once, and past the cache if `fresh`."""
-    found, raised = dict(kept or {}), dict[str, Exception]()
+    found = dict(kept or {})
 
     def ask(asked: Sequence[Stock]) -> None:
         briefs = [(stock, brief) for stock in asked if (brief := AGENTS[domain](stock, market))]
@@ -88,17 +101,5 @@ def ask_agent(
             attempts, failures = max(len(outcome.attempts), 1), numbered_failures(outcome.attempts)
             found[stock.code] = AgentAnswer(result, baseline.verdict, baseline.score, attempts, failures)
 
-    def ask_in_halves(asked: Sequence[Stock]) -> None:
-        """So that one stock's odd data costs no other its answer."""
-        try:
-            ask(asked)
-        except CancelledError:
-            raise
-        except Exception as error:
-            if len(asked) == 1:
-                raised[asked[0].code] = error
-            for half in (asked[: len(asked) // 2], asked[len(asked) // 2 :]) if len(asked) > 1 else ():
-                ask_in_halves(half)
-
-    ask_in_halves([stock for stock in stocks if stock.code not in found])
+    raised = dict(_in_halves(ask, [stock for stock in stocks if stock.code not in found]))
     return DomainAnswers(domain, {stock.code: found[stock.code] for stock in stocks if stock.code in found}, raised)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from functools import cached_property
 
 from attrs import frozen
 
@@ -14,6 +15,7 @@ from schemas.tables.korea import INDICES
 from schemas.tracking import Book
 from tasks import tracking
 from tasks.decisions.pool import choose_pool
+from tasks.features.causes import Causes
 from tasks.features.market import Market, Stock
 from tasks.features.market_features import MarketFeatures
 from tasks.tracking.etfs import mark_etfs
@@ -41,6 +43,10 @@ class SlotContext:
     """Those of the pool that have a bar."""
     grades: tuple[Grade, ...]
     """Of the predictions for the day. Only the post-market grades."""
+
+    @cached_property
+    def causes(self) -> Causes:
+        return Causes(self.market)
 
     @property
     def missing_for_all(self) -> tuple[str, ...]:

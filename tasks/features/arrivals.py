@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from schemas.calendar import SEOUL
 from schemas.tables.earnings import EARNINGS
 from schemas.tables.korea import FILINGS, FINANCIALS, NEWS, company_code
 from tasks.features.market import Market
+from tasks.features.material import by_weight
 from tasks.features.published import Published
 
 
@@ -40,15 +42,19 @@ class Arrivals:
         rows = self._releases if result.release else self._statements
         return any((result.release or result.comparison.statements.latest) in rows.get(each, ()) for each in issuers)
 
+    def _of(self, code: str) -> list[Published]:
+        """The weightiest first. Most stocks have only a new story, and nothing older need be read."""
+        market, tables = self._market, (self._filings, self._releases, self._statements)
+        has_filed = any(each in rows for rows in tables for each in (code, company_code(code)))
+        found = market.stories.headlines(code, self._since.astimezone(SEOUL).date())
+        weighed = by_weight(market.filed(code) + found if has_filed else found, market.recently)
+        return [item for item in weighed if self.includes(code, item)]
+
     def by_stock(self) -> list[Arrival]:
         """One per stock: bad news first, then by grade, then the most traded. Unremarkable results are left out."""
         market, arrivals = self._market, []
         for code in sorted({*self._filings, *self._stories, *self._releases, *self._statements} & market.names.keys()):
-            found = [
-                item
-                for item in market.published(code)
-                if (item.kind == "뉴스" or item.label != "D" or item.beat) and self.includes(code, item)
-            ]
+            found = [item for item in self._of(code) if item.kind == "뉴스" or item.label != "D" or item.beat]
             if found:
                 # A headline on a miss must not stand in for its figures.
                 first = next(

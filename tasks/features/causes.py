@@ -194,7 +194,7 @@ class Causes:
         return result is not None and (result.comparison.statements.latest.operating_income_krw or 0) > 0
 
     def _told(self, code: str, went: Direction) -> Iterator[tuple[int, ReportedCause]]:
-        first_prints = [each for each in self._market.stories.of(code) if each.seen_on >= self._eve]
+        first_prints = self._market.stories.of(code, self._eve)
         for story in (*first_prints, *self._by_company.get(company_code(code), ())):
             if not story.published_at:
                 continue

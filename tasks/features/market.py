@@ -36,7 +36,7 @@ from tasks.features.published import Published
 from tasks.features.results import Comparison, LatestResult, doubt_about, in_order, read_result, unread_results
 from tasks.features.rotation import Rotation, rotation
 from tasks.features.statements import Statements, quarter_number, read_statements
-from tasks.features.stories import Stories, headlines
+from tasks.features.stories import Stories
 from tasks.features.theme_homes import NEW_LISTING, Homes, is_newly_listed
 from tasks.features.themes import RRG_DAYS, Theme
 from warehouse.as_of import Row, View
@@ -97,6 +97,7 @@ class Market:
         # A record of a search proves nothing once the table that it filled is gone.
         self._holds = cache(lambda table: view.first_date(table) is not None)
         self._results: dict[str, LatestResult | None] = {}
+        self._published: dict[str, list[Published]] = {}
         self._stocks: dict[str, Stock | None] = {}
 
     @cached_property
@@ -267,16 +268,21 @@ class Market:
     def _recent_filings(self, code: str) -> list[Row]:
         return [row for row in filings_of(self.view, code) if row.filed_on >= self._filings_since]
 
-    def published(self, code: str) -> list[Published]:
-        """Its filings, results and stories, the weightiest first. Only filings count from before `recently`."""
+    def filed(self, code: str) -> list[Published]:
+        """Its filings and results. Only filings count from before `recently`."""
         result, filings, since = self.result(code), self._recent_filings(code), self.recently
         unread = unread_results(filings, result.comparison.statements if result else None)
         filings = [row for row in filings if row.kind != "earnings" or row in unread]
         found = filed_items(filings, issuer_rows(self.view, FILING_TERMS, code), since, self.rules.material)
         if result and result.told_on >= since:
             found.append(result.as_item(since))
-        found += headlines(self.stories.of(code))
-        return by_weight(found, since)
+        return found
+
+    def published(self, code: str) -> list[Published]:
+        """What it filed, and its stories, the weightiest first."""
+        if code not in self._published:
+            self._published[code] = by_weight(self.filed(code) + self.stories.headlines(code), self.recently)
+        return self._published[code]
 
     def earnings_candidates(self) -> list[str]:
         def jumped(code: str) -> bool:

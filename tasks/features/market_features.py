@@ -84,6 +84,7 @@ class MarketFeatures:
         self._last_setups: SetupIds = np.empty(0, np.int8)
         self._signals: dict[date, DaySignals] = {}
         self._base_rates: dict[tuple[date, int], BaseRates] = {}
+        self._series: tuple[date, dict[str, Series | None]] = date.min, {}
         self._names: tuple[date, dict[str, str]] | None = None
 
     @cached_property
@@ -209,7 +210,12 @@ class MarketFeatures:
         return self._names[1]
 
     def series(self, code: str, day: date) -> Series | None:
-        return self.panel.series(code, day)
+        """The latest day's are kept, since three slots read each close."""
+        if (kept := self._series)[0] != day:
+            kept = self._series = day, {}
+        if code not in kept[1]:
+            kept[1][code] = self.panel.series(code, day)
+        return kept[1][code]
 
     def chart(self, series: Series) -> Chart | None:
         charts = self.survey(series.days[-1]).charts

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 
 from schemas.agents import ProfitTrend
@@ -161,6 +162,21 @@ def unstated_basis(rows: Sequence[Row], releases: Sequence[Row]) -> str:
     return "consolidated" if any(map(is_groups, releases)) else _usual_basis(rows or releases)
 
 
+@lru_cache(maxsize=8192)
+def _on_one_basis(
+    recent: tuple[Row, ...], releases: tuple[Row, ...], basis: str | None
+) -> tuple[dict[int, Row], int | None, Row | None]:
+    """The quarters, the last with an operating income, and the last statement. They change a few times a year."""
+    releases = tuple(filter(is_readable, releases))
+    rows = [row for row in recent if row.operating_income_krw is not None]
+    basis, unstated = basis or _usual_basis(rows or releases), unstated_basis(rows, releases)
+    filed = {quarter_number(row.period_end): row for row in recent if row.basis == basis}
+    alike = [row for row in releases if (unstated if row.basis == UNSTATED else row.basis) == basis]
+    quarters = _with_releases(filed, alike, basis)
+    last = max((number for number, row in quarters.items() if row.operating_income_krw is not None), default=None)
+    return quarters, last, next((row for row in reversed(rows) if row.basis == basis), None)
+
+
 def read_statements(
     rows: list[Row], day: date, releases: Sequence[Row] = (), basis: str | None = None
 ) -> Statements | None:
@@ -168,14 +184,8 @@ def read_statements(
 
     The basis is by default that of the latest statement, or else release: consolidated if there are both.
     """
-    recent, releases = rows[-32:], list(filter(is_readable, releases))
-    rows = [row for row in recent if row.operating_income_krw is not None]
-    basis, unstated = basis or _usual_basis(rows or releases), unstated_basis(rows, releases)
-    filed = {quarter_number(row.period_end): row for row in recent if row.basis == basis}
-    alike = [row for row in releases if (unstated if row.basis == UNSTATED else row.basis) == basis]
-    quarters = _with_releases(filed, alike, basis)
-    last = max((number for number, row in quarters.items() if row.operating_income_krw is not None), default=None)
+    quarters, last, statement = _on_one_basis(tuple(rows[-32:]), tuple(releases), basis)
     if last is None or (day - quarters[last].period_end).days > STALE_DAYS:
         return None
-    usable = (row for row in reversed(rows) if row.basis == basis and (day - row.period_end).days <= STALE_DAYS)
-    return Statements(quarters, last, next(usable, None))
+    is_usable = statement and (day - statement.period_end).days <= STALE_DAYS
+    return Statements(quarters, last, statement if is_usable else None)

@@ -80,17 +80,18 @@ def prose_fields(answer: type[BaseModel]) -> frozenset[str]:
     return frozenset(name for name, info in fields if _IsProse in info.metadata or holds_prose(info.annotation))
 
 
+def _printed_within(value: Any, sheet: FactSheet, is_prose: bool) -> Any:
+    if isinstance(value, str):
+        return printed(value, sheet) if is_prose and "{" in value else value
+    if isinstance(value, list):
+        return [_printed_within(each, sheet, is_prose) for each in value]
+    return _with_citations_printed(value, sheet) if isinstance(value, Answer) else value
+
+
 def _with_citations_printed(answer: A, sheet: FactSheet) -> A:
-    prose = prose_fields(type(answer))
-
-    def visit(value: Any, is_prose: bool) -> Any:
-        if isinstance(value, str):
-            return printed(value, sheet) if is_prose else value
-        if isinstance(value, list):
-            return [visit(each, is_prose) for each in value]
-        return _with_citations_printed(value, sheet) if isinstance(value, Answer) else value
-
-    return answer.model_copy(update={name: visit(value, name in prose) for name, value in vars(answer).items()})
+    prose, fields = prose_fields(type(answer)), vars(answer)
+    shown = {name: _printed_within(value, sheet, name in prose) for name, value in fields.items()}
+    return answer if shown == fields else answer.model_copy(update=shown)
 
 
 def printed(text: str, sheet: FactSheet) -> str:

@@ -82,6 +82,7 @@ _PARTICLE = re.compile(
 )
 _LATIN = re.compile("[A-Za-z]")
 _LONGEST = 20
+_FEW_CHANGES = 50
 
 
 class Mention(NamedTuple):
@@ -110,12 +111,19 @@ def _other_names(name: str) -> Iterator[str]:
 
 
 class CompanyNames:
-    def __init__(self, names: Mapping[str, str]) -> None:
-        """`names` are those of shares, by code."""
+    def __init__(self, names: Mapping[str, str], earlier: "CompanyNames | None" = None) -> None:
+        """`names` are those of shares, by code. What `earlier` found in a text stands, if no name in it has changed."""
         self.names = {company_code(code): company_name(code, names[code]) for code in sorted(names, reverse=True)}
         self._codes = {_spelling(other): code for code, name in self.names.items() for other in _other_names(name)}
         self._codes |= {_spelling(name): code for code, name in self.names.items()}
         self._openings = {spelling[:length] for spelling in self._codes for length in range(1, len(spelling) + 1)}
+        self._found: dict[str, tuple[Mention, ...]] = {}
+        changed = {spelling for spelling, *_ in self._listed() ^ earlier._listed()} if earlier else set()
+        self._found_earlier = earlier._found if earlier and len(changed) <= _FEW_CHANGES else {}
+        self._changed = changed
+
+    def _listed(self) -> set[tuple[str, str, str]]:
+        return {(spelling, code, self.names[code]) for spelling, code in self._codes.items()}
 
     def _at(self, text: str, start: int) -> Mention | None:
         found, spelling = None, ""
@@ -131,12 +139,18 @@ class CompanyNames:
                 found = Mention(code, self.names[code], start, end, particle[1])
         return found
 
-    def mentions(self, text: str) -> list[Mention]:
+    def _search(self, text: str) -> tuple[Mention, ...]:
         found: list[Mention] = []
         for word in _WORD_START.finditer(text):
             if not (found and word.start() < found[-1].end) and (mention := self._at(text, word.start())):
                 found.append(mention)
-        return found
+        return tuple(found)
+
+    def mentions(self, text: str) -> tuple[Mention, ...]:
+        if text not in self._found:
+            stands = text in self._found_earlier and not any(map(_spelling(text).__contains__, self._changed))
+            self._found[text] = self._found_earlier[text] if stands else self._search(text)
+        return self._found[text]
 
     def is_named(self, code: str, text: str) -> bool:
         return any(each.code == company_code(code) for each in self.mentions(text))

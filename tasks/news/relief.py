@@ -1,6 +1,7 @@
 """What only sounds like bad news. It is struck out of a headline before bad news is looked for."""
 
 import re
+from functools import lru_cache
 
 
 def near(length: int) -> str:
@@ -72,6 +73,7 @@ _A_REMEDY = re.compile(
 )
 
 
+@lru_cache(maxsize=8)
 def without_false_alarms(text: str) -> str:
     for rule in _RULES:
         text = rule.sub(" ", text)

@@ -34,6 +34,7 @@ def _number(text: str) -> float:
     return float(text) if re.fullmatch(r"\d+(\.\d+)?", text) else 0
 
 
+@lru_cache(maxsize=50_000)
 def retells(later: Phrasing, first: Phrasing) -> bool:
     """Papers round a sum each their own way, but two orders of different sizes are two stories."""
     likeness = 2 * len(later.pairs & first.pairs) / (len(later.pairs) + len(first.pairs) or 1)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 from typing import NamedTuple
 
 from tasks.news.names import CompanyNames, Mention
@@ -189,7 +190,12 @@ def _masked(title: str, named: list[Mention], codes: Collection[str], start: int
 
 def subjects(title: str, companies: CompanyNames) -> list[StorySubject]:
     """The main one first. A story about the market, which only lists stocks, has none."""
-    named = [each for each in companies.mentions(title) if each.name not in _EVERYDAY or _is_meant(each, title)]
+    return _subjects(title, companies.mentions(title))
+
+
+@lru_cache(maxsize=50_000)
+def _subjects(title: str, mentions: tuple[Mention, ...]) -> list[StorySubject]:
+    named = [each for each in mentions if each.name not in _EVERYDAY or _is_meant(each, title)]
     if not named or _ROUNDUP.search(title) or _MATCH_REPORT.search(title):
         return []
     meant = [each for each in named if _is_meant(each, title) and not _issues_the_report(each, title, named)]

@@ -28,4 +28,4 @@ def _weights() -> Mapping[str, float]:
 def sounds_bad(cues: Collection[str]) -> bool:
     weights = _weights()
     # In order, so that a sum near zero rounds the same way in every process.
-    return sum(weights.get(cue, 0) for cue in sorted(cues)) > 0
+    return sum(weights[cue] for cue in sorted(weights.keys() & cues)) > 0

@@ -8,7 +8,7 @@ from schemas.orders import Line
 from schemas.slots import Slot
 from schemas.tables.korea import INDICES
 from tasks.decisions.context import SlotContext
-from tasks.features.causes import Causes
+from tasks.features.causes import IndexCauses
 from tasks.features.market import Market
 from tasks.features.quotes import Gauge, foreign_quote
 from tasks.features.themes import Theme
@@ -36,8 +36,7 @@ def _index(market: Market, quote: Gauge) -> str:
     return f"{text}, 고가 {show(bar.high, Measure.LEVEL)} · 저가 {show(bar.low, Measure.LEVEL)}"
 
 
-def _causes(market: Market, change_pct: float) -> Iterator[Line]:
-    found = Causes(market).of_index(change_pct)
+def _causes(found: IndexCauses) -> Iterator[Line]:
     yield Line(label="보도된 배경", text="·".join(found.drivers) or "이유를 밝힌 기사를 찾지 못함")
     for each in found.quotes[-_QUOTES:]:
         yield Line(
@@ -70,7 +69,7 @@ def day_lines(context: SlotContext) -> Iterator[Line]:
     levels = ". ".join(_index(market, quote) for quote in indices.values())
     yield Line(label="시장", text="전일 " * (market.day != context.day) + (levels or "지수 자료 없음"))
     if change_pct is not None:
-        yield from _causes(market, change_pct)
+        yield from _causes(context.causes.of_index(change_pct))
     risen = sorted(
         (each for each in board.groups if each.return_pct > 0 and each.leaders), key=lambda each: -each.return_pct
     )

@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property, lru_cache
@@ -33,6 +34,13 @@ Headings = Mapping[str, Sequence[str]]
 
 _ENCODINGS = ("utf-8", "cp949")
 """Korean Excel, KRX and brokers save CP949."""
+_MARKED_AS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _TOTAL = re.compile(r"\W*((grand |sub)?totals?|합\s*계|총\s*합?\s*계|소\s*계|계)\W*", re.IGNORECASE)
 _COMMENT = re.compile(r"##?\s|#$|#A?\d{3}|```")
 """A remark, or a stock commented out. #N/A and #AI are values."""
@@ -154,19 +162,16 @@ def _separator(top: str) -> str:
 
 
 def _decoded(label: str, content: bytes, encoding: str | None) -> str:
-    from bs4 import UnicodeDammit
-
     try:
         tried = [codecs.lookup(encoding).name] if encoding else list(_ENCODINGS)
     except LookupError:
         raise UsageError(f"There is no encoding {encoding!r}. Try cp949, utf-8 or utf-16.") from None
-    if content in (b"", codecs.BOM_UTF8):
-        return ""
-    decoded = UnicodeDammit(content, user_encodings=tried)
-    # Past these it guesses, and a guess would misread names.
-    if decoded.original_encoding not in (*tried, decoded.detector.sniffed_encoding):
-        raise BadFileError(f"{label} is not {' or '.join(tried)} text. Save it as CSV UTF-8.")
-    return decoded.unicode_markup or ""
+    mark = next((each for each in _MARKED_AS if content.startswith(each)), b"")
+    # Past these, a guess would misread names.
+    for each in filter(None, (_MARKED_AS.get(mark), *tried)):
+        with suppress(UnicodeError, LookupError):
+            return content.removeprefix(mark).decode(each)
+    raise BadFileError(f"{label} is not {' or '.join(tried)} text. Save it as CSV UTF-8.")
 
 
 def text_sheet(label: str, text: str) -> Spreadsheet:

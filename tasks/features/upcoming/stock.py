@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
+from functools import lru_cache
 from itertools import count
 
 from schemas.calendar import DAY, SEOUL, Calendar, in_seoul
@@ -59,19 +60,20 @@ def _announced(row: Row, day: date, text: str, hour: int | None, calendar: Calen
     return DueEvent(day, text, over_at, row.filed_on, filing_address(row.receipt_no))
 
 
-def _deadline(reported: int, year_end: int, view: View) -> DueEvent:
+@lru_cache(maxsize=64)
+def _deadline(reported: int, year_end: int, calendar: Calendar, cutoff: datetime) -> DueEvent:
     """Of the first period after the month `reported` whose report is not yet overdue."""
 
     def due(month: int) -> DueEvent:
         end, into_year = _end_of(month), (month - year_end) % 12
-        day = report_deadline(view.calendar, end, is_annual=not into_year)
+        day = report_deadline(calendar, end, is_annual=not into_year)
         report = {0: "사업", 6: "반기"}.get(into_year, "분기")
         text = f"{end:%Y.%m} {report}보고서 법정 제출 기한({year_end % 12 + 1}월 결산 기준, 발표일 아님)"
         return DueEvent(day, text, in_seoul(day, _LAST_FILING_HOUR))
 
-    first = max(reported + 1, _month(view.cutoff.astimezone(SEOUL).date()) - 4)
+    first = max(reported + 1, _month(cutoff.astimezone(SEOUL).date()) - 4)
     deadlines = (due(month) for month in count(first) if (month - year_end) % 3 == 0)
-    return next(each for each in deadlines if each.over_at > view.cutoff)
+    return next(each for each in deadlines if each.over_at > cutoff)
 
 
 def _results(view: View, code: str, name: str, terms: list[Row]) -> Iterator[DueEvent]:
@@ -99,7 +101,7 @@ def _results(view: View, code: str, name: str, terms: list[Row]) -> Iterator[Due
         year_ends = [month + (6 if kind == "반기" else 0) for kind, month in reports if kind != "분기"]
         year_end = year_ends[-1] if year_ends else 11
         if not reports or (reports[-1][1] - year_end) % 3 == 0:
-            yield _deadline(reported, year_end, view)
+            yield _deadline(reported, year_end, view.calendar, view.cutoff)
 
 
 def stock_events(view: View, code: str, name: str) -> list[DueEvent]:

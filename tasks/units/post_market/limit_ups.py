@@ -75,7 +75,7 @@ def limit_up_facts(context: SlotContext, decisions: Decisions) -> LimitUpFacts:
     survey, graded = context.market.survey, list(decisions.limit_ups)
     earlier = {(each.code, each.day): each.grade for each in decisions.book.limit_ups}
     shifted = {each.mover.code for each in survey.movers.shifts}
-    causes, limit_ups = Causes(context.market), {each.decision.code for each in graded}
+    causes, limit_ups = context.causes, {each.decision.code for each in graded}
     movers = {
         each.code: each for each in (*survey.movers.most_traded, *survey.movers.anomalies, *survey.movers.gainers)
     }

@@ -9,7 +9,7 @@ from schemas.predictions import Grade
 from schemas.tables.korea import INDICES
 from tasks.agents.fact_sheets import add_indices, add_theme, add_themes
 from tasks.decisions.context import SlotContext
-from tasks.features.causes import Causes, IndexCauses
+from tasks.features.causes import IndexCauses
 from tasks.features.derivatives import NetBuying
 from tasks.features.intraday import HalfDay, read_sessions
 from tasks.features.macro import Macro
@@ -114,7 +114,7 @@ def day_facts(context: SlotContext) -> NarrativeFacts:
         day=market.day,
         macro=market.macro,
         paths=[path for quote in indices.values() if (path := _path(market.view, quote))],
-        causes=None if change_pct is None else Causes(market).of_index(change_pct),
+        causes=None if change_pct is None else context.causes.of_index(change_pct),
         overnight={
             name: quote for symbol, name in _US_MARKETS.items() if (quote := foreign_quote(market.view, symbol))
         },

@@ -8,7 +8,7 @@ from schemas.facts import FactSheet
 from tasks.agents.fact_sheets import add_themes, movement_by_rule
 from tasks.decisions.context import SlotContext
 from tasks.features.business import Quotation
-from tasks.features.causes import Causes, Explained
+from tasks.features.causes import Explained
 from tasks.features.market import Market
 from tasks.features.themes import Grade, Leader, Theme
 from tasks.llm.job import Answer, Job, Prose
@@ -75,7 +75,7 @@ def landscape_facts(context: SlotContext) -> ThemeMapFacts:
         if theme.grade != theme.previous_grade and (theme.group == theme.name or theme.previous_grade == "LEADING"):
             transitions.setdefault(f"{theme.previous_grade or '없음'} → {theme.grade or '없음'}", []).append(theme.name)
     led = sorted((each for each in board.themes.values() if each.leading_days), key=lambda each: -each.leading_days)
-    shown, causes = [group for group in board.groups if group.name in picked], Causes(context.market)
+    shown, causes = [group for group in board.groups if group.name in picked], context.causes
     best = sorted(shown, key=lambda group: -group.return_pct)[:1]
     telling = {group.name: group for group in (*board.leading, *best, *board.weakest[:FALLING_EXPLAINED])}
     return ThemeMapFacts(
