@@ -44,7 +44,11 @@ def lake(home):
 
 
 def store(home, table, *rows, **every):
-    put(home, [(row if isinstance(row, dict) else vars(row)) | {"provisional": False} | every for row in rows], table)
+    put(
+        home,
+        [(row if isinstance(row, dict) else row._asdict()) | {"provisional": False} | every for row in rows],
+        table,
+    )
 
 
 def search(code, day=TODAY, at=None, *, ok=True, table=NEWS):

@@ -112,6 +112,5 @@ def test_headlines_do_not_crowd_out_filings():
 
 @pytest.mark.parametrize(("title", "count"), [("분기보고서 (2026.03)", 0), ("영업(잠정)실적(공정공시)", 1)])
 def test_a_periodic_report_is_no_catalyst(title, count):
-    row = filing("earnings")
-    row.title = title
+    row = filing("earnings")._replace(title=title)
     assert len(published([row])) == count

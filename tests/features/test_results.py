@@ -1,7 +1,6 @@
 """Results: their comparisons, their age, and what is left in doubt."""
 
 from datetime import date
-from types import SimpleNamespace
 
 import pytest
 
@@ -11,7 +10,7 @@ from schemas.rules import DEFAULT
 from schemas.tables.earnings import EARNINGS
 from tasks.features.results import doubt_about, in_order, read_result, unread_results
 from tasks.features.statements import read_statements
-from tests.support.features import TODAY, ago, filing, quarters
+from tests.support.features import TODAY, ago, as_row, filing, quarters
 
 SINCE, PRELIMINARY, REPORT = ago(20), "영업(잠정)실적(공정공시)", "분기보고서 (2026.03)"
 
@@ -30,11 +29,11 @@ def release(income, consensus=None, days_ago=1, *, revenue=1100, before=None, **
     row = dict.fromkeys(EARNINGS.column_names) | {f"{name}_krw": each and each * EOK for name, each in amounts.items()}
     row |= {"filed_on": ago(days_ago), "filed_at": in_seoul(ago(days_ago), 15), "receipt_no": f"{days_ago:014}"}
     row |= {"title": PRELIMINARY, "period_end": date(2026, 3, 31), "months": 3, "basis": "consolidated"}
-    return SimpleNamespace(**row | changes)
+    return as_row(**row | changes)
 
 
 def titled(title, days_ago):
-    return SimpleNamespace(**vars(filing("earnings", days_ago)) | {"title": title})
+    return filing("earnings", days_ago)._replace(title=title)
 
 
 def read(*releases, statements=PAST, filings=(), searched=True):

@@ -22,8 +22,8 @@ CODES = (CODE, "100020", "100030")
 def small(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("small"))
     put(home, [row for code in CODES for row in bars([10_000] * 90, code, listed_shares=10_000)])
-    put(home, [vars(row) | {"code": CODE} for row in flows([1] * 60)], STOCK_FLOWS)
-    put(home, [vars(row) | {"provisional": False} for row in quarters([10**7] * 10)], FINANCIALS)
+    put(home, [row._asdict() | {"code": CODE} for row in flows([1] * 60)], STOCK_FLOWS)
+    put(home, [row._asdict() | {"provisional": False} for row in quarters([10**7] * 10)], FINANCIALS)
     return market_at(home, themes={"로봇": CODES})
 
 

@@ -120,7 +120,7 @@ def test_a_note_that_gives_no_reason_is_quoted_by_the_one_sentence_that_does(mar
 
 @pytest.mark.parametrize(("hour", "kind"), [(11, "공시"), (16, "뉴스")])
 def test_a_weighty_filing_outranks_a_story_unless_it_came_after_the_close(market, hour, kind):
-    market(vars(filing("contract", 0, 40)) | {"filed_at": in_seoul(TODAY, hour)}, table=FILINGS)
+    market(filing("contract", 0, 40)._asdict() | {"filed_at": in_seoul(TODAY, hour)}, table=FILINGS)
     assert Causes(market(story("[특징주] 가상, 원전 기대감에 상한가"))).of_stock(CODE, 30).kind == kind
 
 

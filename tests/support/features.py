@@ -1,7 +1,8 @@
 """Hand-built bars, rows and markets for the features' known answers."""
 
+from collections import namedtuple
 from datetime import date
-from types import SimpleNamespace
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -66,7 +67,7 @@ def flows(foreign, institution=None, last=0):
     """Net shares on the days that end `last` days ago."""
     pairs = zip(foreign, institution or [0] * len(foreign), strict=True)
     return [
-        SimpleNamespace(
+        as_row(
             date=ago(last + len(foreign) - 1 - n),
             foreign_net_shares=one,
             institution_net_shares=other,
@@ -74,6 +75,15 @@ def flows(foreign, institution=None, last=0):
         )
         for n, (one, other) in enumerate(pairs)
     ]
+
+
+@cache
+def _row_type(columns):
+    return namedtuple("Row", columns)
+
+
+def as_row(**values):
+    return _row_type(tuple(values))(**values)
 
 
 def quarters(operating, **every):
@@ -87,12 +97,12 @@ def quarters(operating, **every):
         row |= {"filed_on": (end + np.timedelta64(40, "D")).item() if back else ago(2), "revenue_krw": 10_000 - back}
         row |= {"operating_income_krw": income, "net_income_krw": income, "equity_krw": 5000, "capital_stock_krw": None}
         if income is not ...:
-            rows.insert(0, SimpleNamespace(**row | every))
+            rows.insert(0, as_row(**row | every))
     return rows
 
 
 def filing(kind, days_ago=1, size_pct=None, code=CODE):
-    return SimpleNamespace(
+    return as_row(
         filed_on=ago(days_ago),
         filed_at=None,
         code=code,
