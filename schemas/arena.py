@@ -139,6 +139,7 @@ class Leaderboard(Strict):
     scored_through: datetime | None
     luck_line: LuckLine | None
     notes: list[str]
+    notes_korean: list[str] = Field(exclude=True)
     standings: list[Standing]
     """Best first, with the baselines among them unranked."""
     times: list[datetime]

@@ -42,7 +42,7 @@ _REJECTIONS = {
     "verdict": "코드의 판정과 어긋나는 말을 했습니다.",
     "verdict_matches_score": "의견과 점수가 맞지 않습니다.",
 }
-_ATTEMPT = re.compile(r"(?:(.+?), )?attempt (\d+): (?:checking call: )?(\w+): (.*)", re.DOTALL)
+_ATTEMPT = re.compile(r"(?:.+?, )?attempt \d+: (?:checking call: )?(\w+): (.*)", re.DOTALL)
 
 
 def cause_in_korean(text: str, otherwise: str = "처리하지 못했습니다.") -> str:
@@ -51,16 +51,14 @@ def cause_in_korean(text: str, otherwise: str = "처리하지 못했습니다.")
     return next(known, otherwise)
 
 
-def failure_in_korean(line: str) -> str:
+def kind_of_failure(line: str) -> str:
     """One of a unit's or an agent's `failures`: an attempt of the model's, an unmet criterion, or an exception."""
     if attempt := _ATTEMPT.fullmatch(line):
-        part, number, name, detail = attempt.groups()
+        name, detail = attempt.groups()
         if name == "call":
-            said = cause_in_korean(detail, "모델을 부르지 못했습니다.")
-        else:
-            known = (korean for names, korean in _REJECTIONS.items() if name in names.split("|"))
-            said = next(known, "답이 검증에서 걸러졌습니다.")
-        return f"{part + ', ' if part else ''}{number}번째 시도: {said}"
+            return cause_in_korean(detail, "모델을 부르지 못했습니다.")
+        known = (korean for names, korean in _REJECTIONS.items() if name in names.split("|"))
+        return next(known, "답이 검증에서 걸러졌습니다.")
     if line.isidentifier():
         return f"성공 조건을 충족하지 못했습니다({line})."
     return cause_in_korean(line)

@@ -146,14 +146,19 @@ def _print_board(board: "RankedGroup") -> None:
 def print_leaderboard(found: "FundLeaderboard") -> None:
     for board in found.boards:
         _print_board(board)
+    for board in found.on_shared_days:
+        say("On the days that these funds share:")
+        _print_board(board)
+    for name, cause in found.unreadable.items():
+        warn(f"Left out {name}: {cause}")
     for each in found.correlations:
         value = "needs three entrants that differ" if each.spearman is None else f"{each.spearman:+.3f}"
         say(f"Rank correlation, {' with '.join(each.between)} (in both: {each.entrants}): {value}")
     if any(each.book != "live" for board in found.boards for each in board.standings):
         say("A replay was decided after the fact, and a model may remember the period.")
     if len(found.boards) > 1:
-        say("Funds share a table when their assets, costs and days agree. --from and --to align the days.")
+        say("Funds share a table when their assets, costs and days agree.")
     if found.without_days:
         say(f"With no days to compare: {', '.join(found.without_days)}")
-    elif not found.boards:
+    elif not (found.boards or found.unreadable):
         say("There are no funds. First: sihwang fund create NAME --preset livetradebench")

@@ -21,10 +21,11 @@ class PositionHistory(TypedDict):
 
 
 def seasons(home: Home) -> list[Season]:
-    """Earliest first."""
+    """Earliest first, without those that were removed."""
+    kept = "FROM arena_seasons WHERE name NOT IN (SELECT season FROM arena_removals) ORDER BY first_day, name"
     return [
         Season(name=row["name"], first=row["first_day"], last=row["last_day"], assets=json.loads(row["assets"]))
-        for row in query(home, "FROM arena_seasons ORDER BY first_day, name")
+        for row in query(home, kept)
     ]
 
 
@@ -55,6 +56,11 @@ def add_season(db: Database, season: Season, today: date) -> bool:
     row = {"date": today, "name": season.name, "first_day": season.first, "last_day": season.last}
     db.insert("arena_seasons", [row | {"assets": json.dumps([asset.model_dump() for asset in season.assets])}])
     return True
+
+
+def add_removal(db: Database, season: str, today: date) -> None:
+    if not db.select("FROM arena_removals WHERE season = ?", season):
+        db.insert("arena_removals", [{"date": today, "season": season}])
 
 
 def names(db: Database) -> dict[str, str]:

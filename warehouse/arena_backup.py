@@ -20,13 +20,17 @@ KEYS = {
     "arena_participants": ("name",),
     "private_arena_keys": ("key_hash",),
     "arena_positions": ("participant", "submitted_at"),
+    "arena_removals": ("season",),
 }
 Rows = dict[str, dict[tuple[Any, ...], dict[str, Any]]]
 """Each table's rows, by key."""
 
 
 def _keyed(tables: dict[str, list[dict[str, Any]]]) -> Rows:
-    return {table: {tuple(row[name] for name in key): row for row in tables[table]} for table, key in KEYS.items()}
+    # A backup by 0.1.0 has no removals.
+    return {
+        table: {tuple(row[name] for name in key): row for row in tables.get(table, [])} for table, key in KEYS.items()
+    }
 
 
 def _stored(database: Database) -> Rows:

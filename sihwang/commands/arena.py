@@ -52,17 +52,42 @@ def create(
     assets: Annotated[
         list[str] | None, typer.Option("--asset", metavar="SYMBOL[:FEE_PCT]", help="Repeat it for each asset.")
     ] = None,
+    unchecked: Annotated[bool, typer.Option("--unchecked", help="Take symbols whose prices are not found.")] = False,
+    offline: OfflineFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Open a season. By default it runs 122 days from today, on NVDA, BTC-USD, GLD and USO."""
     from tasks.arena.seasons import create_season
 
-    season = create_season(Home.locate(), name, first, last, assets or (), now())
+    def check(season: "Season") -> None:
+        if assets and not unchecked:
+            from tasks.arena.refresh import check_symbols
+
+            if unknown := check_symbols(price_session(offline), season):
+                warn(f"No prices are at hand to check the spelling of {', '.join(unknown)}.")
+
+    season = create_season(Home.locate(), name, first, last, assets or (), now(), check)
     if as_json:
         print_json(season.model_dump())
     else:
         _print_seasons([season])
         say("Next: `sihwang arena refresh` for prices, and `sihwang arena join NAME` for each player.")
+
+
+@arena.command()
+def remove(
+    name: Name,
+    yes: Annotated[bool, typer.Option("--yes", help="Even if it has positions.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Take a season out of the arena for good. Its rows stay in the ledger, and its name stays taken."""
+    from tasks.arena.seasons import remove_season
+
+    remove_season(Home.locate(), name, now(), with_positions=yes)
+    if as_json:
+        print_json({"removed": name})
+    else:
+        say(f"Removed {name}.")
 
 
 @arena.command("seasons")

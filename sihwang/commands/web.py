@@ -34,7 +34,7 @@ def web(
 
     from sihwang.web.app import build_app
 
-    viewer = build_app(Home.locate(), now, token=token)
+    viewer = build_app(Home.locate(), now, token=token, prepares=True)
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:

@@ -11,7 +11,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
-from schemas.errors import SihwangError, UsageError, cause_of
+from schemas.errors import SihwangError, UsageError, cause_of, korean_cause_of
 from schemas.home import Home
 from sihwang.web.cached_reader import CachedReader
 from sihwang.web.guard import Guard
@@ -28,6 +28,7 @@ from sihwang.web.pages import (
     themes,
     track_record,
 )
+from sihwang.web.preparing import Preparer
 from sihwang.web.rendering import FOLDER, compile_templates, problem
 from sihwang.web.reruns import Reruns
 from tasks.report.html import style_sheet
@@ -45,14 +46,18 @@ def _explain(_: Request, error: Exception) -> Response:
     if isinstance(error, NotFoundError):
         return problem(404, "저장된 기록에 없습니다.", str(error))
     if isinstance(error, UsageError):
-        return problem(400, "주소나 설정에 잘못된 값이 있습니다.", str(error))
-    return problem(500, "화면을 만들지 못했습니다. 터미널에서 sihwang doctor로 점검하세요.", cause_of(error))
+        return problem(400, vars(error).get("korean", "주소나 설정에 잘못된 값이 있습니다."), str(error))
+    return problem(500, f"{korean_cause_of(error)} 터미널에서 sihwang doctor로 점검할 수 있습니다.", cause_of(error))
 
 
-def build_app(home: Home, clock: Callable[[], datetime], *, token: str = "") -> FastAPI:
+def build_app(home: Home, clock: Callable[[], datetime], *, token: str = "", prepares: bool = False) -> FastAPI:
+    """With `prepares`, it works out pages before they are asked for."""
     compile_templates()
-    app = FastAPI(openapi_url=None)
-    app.state.reader, app.state.reruns = CachedReader(home, clock), Reruns(home)
+    reader = CachedReader(home, clock)
+    preparer = Preparer(reader, token)
+    app = FastAPI(openapi_url=None, lifespan=preparer.lifespan if prepares else None)
+    app.state.reader, app.state.reruns = reader, Reruns(home)
+    app.middleware("http")(preparer.note_reader)
     app.middleware("http")(Guard(token))
     for kind in (HTTPException, RequestValidationError, SihwangError, Exception):
         app.add_exception_handler(kind, _explain)

@@ -47,10 +47,15 @@ class CachedReader:
         self.home, self.clock = home, clock
         self.calendar: Calendar = load_settings(home).calendar.build()
         self._keeper = cached(LRUCache(KEPT), lock=Lock())(_new_keeper)
+        self._lasting_keeper = cached({}, lock=Lock())(_new_keeper)
 
     def keep(self, key: Hashable, state: Hashable, read: Callable[[], T]) -> T:
-        """Reads again only when `state` differs. Readers who ask at once share one reading."""
-        return cast(T, self._keeper(key)(state, read))
+        """Reads again only when `state` differs. Readers who ask at once share one reading.
+
+        A key that is a plain name is a whole page's, and no other reading pushes it out.
+        """
+        keeper = self._lasting_keeper if isinstance(key, str) else self._keeper
+        return cast(T, keeper(key)(state, read))
 
     def lake_state(self) -> int:
         """Merging files changes no answer."""

@@ -12,6 +12,7 @@ from jinja2 import Environment
 
 from schemas.agents import DOMAIN_NAMES
 from schemas.calendar import SEOUL
+from schemas.causes import cause_in_korean
 from schemas.slots import Slot
 from schemas.tracking import ACTION_NAMES
 from tasks.markdown import korean_date
@@ -54,6 +55,7 @@ def _environment() -> Environment:
         "slot": lambda slot: Slot(slot).korean,
         "amount": lambda value: f"{value:,.{4 if abs(value) < 1 else 2}f}".rstrip("0").rstrip("."),
         "domain": DOMAIN_NAMES.get,
+        "cause": cause_in_korean,
     }
     environment.globals |= {
         "menu": MENU,
@@ -61,6 +63,7 @@ def _environment() -> Environment:
         "signed_in": SIGNED_IN.get,
         "slots": list(Slot),
         "action_names": ACTION_NAMES,
+        "author_names": {"model": "모델", "rule": "규칙 기반", "fallback": "모델 실패", "code": "코드"},
         "status_names": STATUS_NAMES,
         "plotly_version": version("plotly"),
     }

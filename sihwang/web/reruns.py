@@ -10,8 +10,11 @@ from datetime import date
 from threading import Lock, Thread
 from typing import Any
 
+from schemas.causes import cause_in_korean
+from schemas.errors import cause_of, korean_cause_of
 from schemas.home import Home
 from schemas.slots import Slot
+from schemas.wording import Wording
 
 KEPT = 50
 _PUBLISHED_EXITS = (0, 3)
@@ -25,7 +28,7 @@ class Rerun:
     slot: Slot
     arguments: list[str]
     summary: dict[str, Any] | None = None
-    error: str | None = None
+    error: Wording | None = None
 
     @property
     def running(self) -> bool:
@@ -69,7 +72,11 @@ class Reruns:
             )
             if done.returncode in _PUBLISHED_EXITS:
                 rerun.summary = json.loads(done.stdout)
+            elif done.stdout.startswith("{"):
+                said = json.loads(done.stdout)
+                rerun.error = Wording(said["error_korean"], said["error"])
             else:
-                rerun.error = done.stderr.strip()[-_ERROR_CHARS:] or f"It ended with status {done.returncode}."
-        except (OSError, ValueError) as error:
-            rerun.error = str(error)
+                last_words = done.stderr.strip()[-_ERROR_CHARS:] or f"It ended with status {done.returncode}."
+                rerun.error = Wording(cause_in_korean(last_words, "프로그램이 도중에 끝났습니다."), last_words)
+        except (OSError, ValueError, KeyError) as error:
+            rerun.error = Wording(korean_cause_of(error), cause_of(error))

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from difflib import get_close_matches
 
 import pyarrow as pa
 
-from schemas.arena import Interval, Season
+from schemas.arena import DEFAULT_ASSETS, Interval, Season
 from schemas.calendar import HOUR, NEW_YORK
-from schemas.errors import QualityError, UsageError
+from schemas.errors import QualityError, UsageError, suggestion
+from schemas.tables.abroad import GLOBAL_PRICES
 from schemas.tables.hourly import HOURLY_PRICES
+from schemas.tables.korea import BARS
 from tasks.quality.store import store
 from tasks.scoring.fetching import fetch_daily
 from tasks.scoring.prices import closing_time, daily_prices, hourly_prices, is_coin, is_korean
@@ -16,6 +19,7 @@ from tasks.sources.prices import fetch_hourly_bars
 from tasks.sources.services import YAHOO
 from tasks.sources.session import Session
 from tasks.sources.web import SourceError
+from warehouse.batches import batches
 
 LEAD = timedelta(days=30)
 """Hourly bars from before the season, for players to study."""
@@ -75,3 +79,26 @@ def refresh(session: Session, season: Season) -> list[Refreshed]:
         results.append(Refreshed(symbol, "1d", daily[-1].astimezone(UTC) if daily else None, daily_failure))
         results.append(Refreshed(symbol, "1h", hourly[-1].astimezone(UTC) if hourly else None, hourly_failure))
     return results
+
+
+def check_symbols(session: Session, season: Season) -> list[str]:
+    """Refuses an asset that seems misspelt, and returns those that there is no way to check."""
+    unchecked = []
+    for symbol in (each.symbol for each in season.assets if each.symbol not in DEFAULT_ASSETS):
+        if len(daily_prices(session.lake(), symbol)):
+            continue
+        near = doubt = ""
+        if is_korean(symbol):
+            doubt = f"The stored market has no stock {symbol}." if batches(session.home, BARS) else ""
+        else:
+            stored = session.lake().table(GLOBAL_PRICES, columns=["symbol"])["symbol"].unique().to_pylist()
+            near = suggestion(symbol, get_close_matches(symbol, {*DEFAULT_ASSETS, *stored}, cutoff=0.7))
+            if session.can_ask(YAHOO):
+                if not (doubt := fetch_daily(session, symbol, session.today, session.today) or ""):
+                    continue
+            elif near:
+                doubt = f"No prices of {symbol} are stored."
+        if doubt:
+            raise UsageError(f"{doubt}{near} If {symbol} is right, add --unchecked.")
+        unchecked.append(symbol)
+    return unchecked

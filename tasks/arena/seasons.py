@@ -1,6 +1,6 @@
 """Seasons. Once created, one never changes, so nobody's rules move under them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from pydantic import ValidationError
@@ -9,7 +9,7 @@ from schemas.arena import DEFAULT_ASSETS, DEFAULT_DAYS, Season
 from schemas.errors import UsageError, first_problem, suggestion
 from schemas.home import Home
 from tasks.scoring.prices import tidy_symbol, usual_fee_pct
-from warehouse.arena import add_season, seasons
+from warehouse.arena import add_removal, add_season, seasons, submissions
 from warehouse.database import opened
 
 
@@ -20,9 +20,18 @@ def _asset(given: str) -> dict[str, object]:
 
 
 def create_season(
-    home: Home, name: str, first: date | None, last: date | None, assets: Sequence[str], now: datetime
+    home: Home,
+    name: str,
+    first: date | None,
+    last: date | None,
+    assets: Sequence[str],
+    now: datetime,
+    check: Callable[[Season], None] = lambda _: None,
 ) -> Season:
-    """An asset is SYMBOL or SYMBOL:FEE_PCT. By default: from today, for 122 days, on the four usual assets."""
+    """An asset is SYMBOL or SYMBOL:FEE_PCT. By default: from today, for 122 days, on the four usual assets.
+
+    `check` may refuse the season before it is stored.
+    """
     today = now.astimezone(UTC).date()
     first = first or today
     last = last or first + min(timedelta(days=DEFAULT_DAYS - 1), date.max - first)
@@ -31,10 +40,22 @@ def create_season(
         season = Season.model_validate(given)
     except ValidationError as error:
         raise UsageError(f"Bad season: {first_problem(error)}.") from None
+    if season.phase(now) == "finished":
+        raise UsageError(f"That season would have ended on {season.last}, so nobody could play. Give a later --to.")
+    check(season)
     with opened(home) as database:
         if not add_season(database, season, today):
-            raise UsageError(f"There is already a season {name!r}, and a season never changes. Choose another name.")
+            raise UsageError(f"There is already a season {name!r}, or there was. Choose another name.")
     return season
+
+
+def remove_season(home: Home, name: str, now: datetime, *, with_positions: bool = False) -> None:
+    """It is no longer listed, played or scored. The ledger keeps its rows, and so its name."""
+    season = find_season(home, name, now)
+    if (count := len(submissions(home, season))) and not with_positions:
+        raise UsageError(f"{name} has positions ({count:,}), and removing it cannot be undone. To go on, add --yes.")
+    with opened(home) as database:
+        add_removal(database, season.name, now.astimezone(UTC).date())
 
 
 def find_season(home: Home, name: str | None, now: datetime) -> Season:

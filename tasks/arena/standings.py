@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from schemas.arena import Asset, Leaderboard, LuckLine, Season, Standing
 from schemas.rules import DEFAULT
+from schemas.wording import Wording
 from tasks.arena.market import Grid, season_grid
 from tasks.scoring.accounting import FeeRates, Floats
 from tasks.scoring.luck import LEAST_HISTORY_DAYS, luck_by_bootstrap, luck_on_path
@@ -115,14 +116,16 @@ def leaderboard(view: View, season: Season, asset: Asset) -> Leaderboard:
     entries = _participants(view, season, asset, grid) + [_baseline(rule, grid) for rule in BASELINES]
     if len(prices) < 2:
         standings, line = [entry.standing for entry in entries], _preview(view, season, asset, grid.daily)
-        notes.append("Nothing to score yet: that takes two closes inside the season.")
+        korean = "시즌 안의 종가가 둘 모여야 채점을 시작합니다."
+        notes.append(Wording(korean, "Nothing to score yet: that takes two closes inside the season."))
     else:
         rates, can_tell = _rates(view, asset, prices), len(set(prices.days[1:])) >= LEAST_DAYS
         luck = luck_on_path(prices.close, rates, prices.days)
         standings = [_scored(entry, prices, rates, luck, can_tell=can_tell) for entry in entries]
         line = LuckLine(return_pct=luck.line_pct, method="actual_path")
         if not can_tell:
-            notes.append(f"Under {LEAST_DAYS} trading days: too early for any score to tell skill from luck.")
+            english = f"Under {LEAST_DAYS} trading days: too early for any score to tell skill from luck."
+            notes.append(Wording(f"표본 부족: {LEAST_DAYS}거래일이 안 되어 실력과 운을 가릴 수 없습니다.", english))
     times = [each.astimezone(UTC) for each in prices.closed_at]
     return Leaderboard(
         season=season.name,
@@ -131,7 +134,8 @@ def leaderboard(view: View, season: Season, asset: Asset) -> Leaderboard:
         interval=grid.interval,
         scored_through=times[-1] if len(times) > 1 else None,
         luck_line=line,
-        notes=notes,
+        notes=[each.english for each in notes],
+        notes_korean=[each.korean for each in notes],
         standings=_ranked(standings),
         times=times,
     )

@@ -1,7 +1,7 @@
 """Funds side by side. Only those that ran on the same assets, days and costs are ranked against each other."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import combinations
@@ -11,7 +11,7 @@ from typing import get_args
 import bottleneck
 import numpy as np
 
-from schemas.errors import UsageError, suggestion
+from schemas.errors import BadFileError, UsageError, suggestion
 from schemas.funds import RULE, Effort, FundDay, FundSettings, Input, Manager, MarketName
 from schemas.home import Home
 from tasks.fund.baselines import Course
@@ -27,6 +27,7 @@ from warehouse.funds import fund_days
 
 LEAST_RANKED = 3
 GIVEN = "your ranking"
+Span = tuple[date, date]
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,10 @@ class FundLeaderboard:
     boards: list[RankedGroup]
     correlations: list[Correlation]
     without_days: list[str]
+    on_shared_days: list[RankedGroup]
+    """Funds that differ only in their days, over those that they have in common."""
+    unreadable: dict[str, str]
+    """Why, by fund."""
 
 
 def spearman(first: Sequence[float], second: Sequence[float]) -> float | None:
@@ -185,6 +190,13 @@ def _window(days: list[FundDay], first: date, last: date) -> tuple[list[FundDay]
     return [day for day in days if first <= day.date <= last], next((d for d in reversed(days) if d.date < first), None)
 
 
+def overlaps(spans: Collection[Span]) -> list[Span]:
+    """The days common to each largest set of different spans that share two days or more."""
+    sets = {frozenset(each for each in spans if each[0] <= start < each[1]) for start, _ in spans}
+    largest = (each for each in sets if len(each) > 1 and not any(each < other for other in sets))
+    return sorted((max(first for first, _ in each), min(last for _, last in each)) for each in largest)
+
+
 def leaderboard(
     home: Home,
     funds: Sequence[str] = (),
@@ -196,16 +208,36 @@ def leaderboard(
 ) -> FundLeaderboard:
     """Of every fund unless some are named. `ranking` lists models or funds, best first."""
     setup = Setup.load(home)
-    history, without_days = setup.history(), []
-    groups: dict[object, dict[str, Course]] = defaultdict(dict)
+    history, without_days, unreadable = setup.history(), [], {}
+    stored: dict[str, tuple[FundSettings, list[FundDay]]] = {}
+    alike: dict[object, dict[Span, list[str]]] = defaultdict(lambda: defaultdict(list))
     for fund in dict.fromkeys(funds or fund_names(home)):
-        terms: FundSettings = fund_terms(home, fund)
-        days, before = _window(fund_days(home, fund), first or date.min, last or date.max)
-        if not days:
-            without_days.append(fund)
+        try:
+            terms = fund_terms(home, fund)
+        except (UsageError, BadFileError, OSError) as error:
+            if funds:
+                raise
+            unreadable[fund] = str(error)
             continue
-        start, end = days[0].date, days[-1].date
-        course = Course.of(venue_of(terms, history, setup.rules, start, end), days, before)
-        groups[terms.market, frozenset(terms.assets), terms.fee_pct, start, end][fund] = course
-    boards = [_board(courses, players) for courses in groups.values()]
-    return FundLeaderboard(boards, _correlations(boards, ranking), without_days)
+        stored[fund] = terms, fund_days(home, fund)
+        if days := _window(stored[fund][1], first or date.min, last or date.max)[0]:
+            alike[terms.market, frozenset(terms.assets), terms.fee_pct][days[0].date, days[-1].date].append(fund)
+        else:
+            without_days.append(fund)
+
+    def board(names: Iterable[str], span: Span) -> RankedGroup:
+        venues = {name: venue_of(stored[name][0], history, setup.rules, *span) for name in names}
+        return _board(
+            {name: Course.of(each, *_window(stored[name][1], *span)) for name, each in venues.items()}, players
+        )
+
+    boards = [board(names, span) for spans in alike.values() for span, names in spans.items()]
+    shared = [
+        board(
+            [name for (since, until), names in spans.items() if since <= start and end <= until for name in names],
+            (start, end),
+        )
+        for spans in alike.values()
+        for start, end in overlaps(spans)
+    ]
+    return FundLeaderboard(boards, _correlations(boards, ranking), without_days, shared, unreadable)

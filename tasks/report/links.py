@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
+from functools import cache
 from html import escape, unescape
 from typing import NamedTuple
 from urllib.parse import quote
@@ -27,7 +28,8 @@ class _Name(NamedTuple):
     text: str
     before_word: int
     """How many characters come before its first word."""
-    path: str
+    code: str | None
+    """None for a theme."""
     is_plain_word: bool
     """It may be an ordinary word, as 대상 and 전선 are, so it counts only where a name stands in a list or a cell."""
 
@@ -46,11 +48,14 @@ class Links:
     ) -> None:
         """`stocks` are names by code. `query` names the run."""
         self._by_first_word: dict[str, list[_Name]] = {}
-        named = [(name, stock_address(code, query), code not in analysed) for code, name in stocks.items()]
-        named += ((name, theme_address(name, query), False) for name in themes)
-        for name, path, is_stranger in sorted(named, key=lambda each: (-len(each[0]), each[2])):
+        self._query = query
+        named: list[tuple[str, str | None, bool]] = [
+            (name, code, code not in analysed) for code, name in stocks.items()
+        ]
+        named += ((name, None, False) for name in themes)
+        for name, code, is_stranger in sorted(named, key=lambda each: (-len(each[0]), each[2])):
             if word := _WORD.search(name):
-                entry = _Name(name, word.start(), path, is_stranger or len(name) <= _SHORT)
+                entry = _Name(name, word.start(), code, is_stranger or len(name) <= _SHORT)
                 self._by_first_word.setdefault(word[0], []).append(entry)
 
     def _name_at(self, text: str, word: re.Match[str]) -> _Name | None:
@@ -66,16 +71,16 @@ class Links:
                 return name
         return None
 
-    def _linked(self, part: re.Match[str]) -> str:
-        if not part["text"]:
-            return part[0]
-        text, pieces, done = unescape(part[0]), list[str](), 0
+    def _linked(self, escaped: str) -> str:
+        text, pieces, done = unescape(escaped), list[str](), 0
         for word in _WORD.finditer(text):
             if word.start() >= done and (name := self._name_at(text, word)):
                 start = word.start() - name.before_word
-                pieces += escape(text[done:start]), f'<a href="{escape(name.path)}">{escape(name.text)}</a>'
+                path = stock_address(name.code, self._query) if name.code else theme_address(name.text, self._query)
+                pieces += escape(text[done:start]), f'<a href="{escape(path)}">{escape(name.text)}</a>'
                 done = start + len(name.text)
-        return "".join(pieces) + escape(text[done:]) if pieces else part[0]
+        return "".join(pieces) + escape(text[done:]) if pieces else escaped
 
     def added_to(self, html: str) -> Markup:
-        return Markup(_PARTS.sub(self._linked, html))
+        linked = cache(self._linked)
+        return Markup(_PARTS.sub(lambda part: linked(part[0]) if part["text"] else part[0], html))

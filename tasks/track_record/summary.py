@@ -6,6 +6,7 @@ from datetime import date, datetime
 from itertools import pairwise
 
 from schemas.home import Home
+from schemas.mending import stale_command
 from schemas.words import Words
 from tasks.inference import Standing, judge
 from tasks.track_record.evidence import Evidence, gather
@@ -57,8 +58,10 @@ def stale_run(evidence: Evidence) -> PublishedRun | None:
     return next((run for before, run in links if run.book == "replay" and run.started_from != before.ended_with), None)
 
 
-def _stale_note(stale: PublishedRun, newest: PublishedRun) -> Words:
-    command = f"`sihwang backfill {stale.day} {newest.day}`"
+def _stale_note(stale: PublishedRun, chain: list[PublishedRun]) -> Words:
+    since = chain[chain.index(stale) :]
+    hindsight, analysts = any(run.hindsight for run in since), (run.analyst for run in since)
+    command = f"`{stale_command(stale.day, chain[-1].day, hindsight=hindsight, analysts=analysts)}`"
     return Words(
         f"No paper book: the replays from {stale.day} do not follow from the runs before them. Run {command}.",
         f"{stale.day}부터의 리플레이가 앞선 실행과 이어지지 않아 모의 계좌를 뺐습니다. {command} 명령으로 복구합니다.",
@@ -82,7 +85,7 @@ def _section(evidence: Evidence) -> RecordSection:
     rule_sets = sorted({f"{run.rules} {run.rules_hash}" for run in evidence.runs})
     notes = [_REPLAYED] * (name == "replay") + [_MODEL_MAY_REMEMBER] * (name != "live" and analysts != ["rule"])
     notes += [_MIXED] * (len(analysts) > 1 or len(rule_sets) > 1)
-    notes += [_stale_note(stale, evidence.chain[-1])] if stale else []
+    notes += [_stale_note(stale, evidence.chain)] if stale else []
     conclusion = _conclusion(name, [each.standing for each in questions.asked] + ([paper.standing] if paper else []))
     opens = evidence.opens
     return RecordSection(name, len(opens), opens[0], opens[-1], analysts, rule_sets, conclusion, notes, *answers, paper)

@@ -10,7 +10,7 @@ from schemas.errors import BadFileError, UsageError
 from schemas.home import Home
 from sihwang.cli import app
 from tasks.arena.ledger import _hashed, join, owner_of, replace_key, submit
-from tasks.arena.seasons import create_season, find_season
+from tasks.arena.seasons import create_season, find_season, remove_season
 from warehouse.arena import participants, seasons, submissions
 from warehouse.arena_backup import back_up, restore
 
@@ -135,7 +135,7 @@ def saved(home, season, key, tmp_path):
 
 def test_restored_home_has_the_same_ledger_and_accepts_the_same_key(home, season, key, saved, tmp_path):
     other = Home(tmp_path / "other")
-    assert set(restore(other, saved).values()) == {1}
+    assert list(restore(other, saved).values()) == [1, 1, 1, 1, 0]
     assert set(restore(other, saved).values()) == {0}
     assert (seasons(other), submissions(other, season)) == ([season], submissions(home, season))
     assert owner_of(other, key) == "하나"
@@ -179,3 +179,19 @@ def test_command_line_goes_from_a_new_season_to_a_short_on_the_leaderboard(monke
     assert [(row["position"], row["rank"]) for row in board["standings"] if row["name"] == "ann"] == [(-1, None)]
     assert "Nothing to score yet" in run("leaderboard")
     assert "-1.000  ann" in run("ledger")
+
+
+def test_a_season_that_has_ended_is_refused_and_one_that_ends_today_is_not(home):
+    with pytest.raises(UsageError, match="ended on 2026-08-23"):
+        create_season(home, "late", date(2026, 8, 1), date(2026, 8, 23), [], NOW)
+    assert [create_season(home, "late", date(2026, 8, 1), NOW.date(), [], NOW)] == seasons(home)
+
+
+def test_a_removed_season_is_gone_from_the_arena_and_from_a_restored_one(home, season, saved, tmp_path):
+    assert "--yes" in str(CliRunner().invoke(app, f"arena remove {season.name}").exception)
+    assert seasons(home) == [season]
+    remove_season(home, season.name, NOW, with_positions=True)
+    assert (seasons(home), len(submissions(home, season))) == ([], 1)
+    back_up(home, saved)
+    restore(other := Home(tmp_path / "other"), saved)
+    assert seasons(other) == []

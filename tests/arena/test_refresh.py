@@ -21,6 +21,7 @@ from tasks.sources.session import Session
 from tasks.sources.web import SourceError
 from tests.support.prices import put_daily, view_at
 from tests.support.providers import Providers, loopback_only  # noqa: F401
+from warehouse.arena import seasons
 
 FIRST_BAR = datetime(2026, 8, 24, 13, 30, tzinfo=UTC)
 EVENING = datetime(2026, 8, 24, 23, tzinfo=UTC)
@@ -137,3 +138,23 @@ def test_score_rules_names_the_cause_of_a_failed_fetch(feed):
     feed.blocked = True
     result = CliRunner().invoke(app, "score rules ABC --from 2025-03-03 --to 2025-06-02")
     assert (result.exit_code, result.stderr) == (1, "Yahoo gave no daily prices for ABC: blocked.\n")
+
+
+def test_a_symbol_without_prices_opens_no_season_unless_the_organiser_insists(home, feed, monkeypatch):
+    monkeypatch.setattr("sihwang.commands.score.now", lambda: EVENING)
+
+    def create(words):
+        return CliRunner().invoke(app, f"arena create {words}")
+
+    assert create("a --asset AAPL").exit_code == 0
+    feed.blocked = True
+    assert "Did you mean 'AAPL'?" in str(create("b --asset APPL").exception)
+    assert "Did you mean 'NVDA'?" in str(create("b --asset NVDIA --offline").exception)
+    assert "check the spelling of MSFT" in create("c --asset MSFT --offline").stderr
+    assert create("d --asset APPL --unchecked").exit_code == 0
+    assert [each.name for each in seasons(home)] == ["a", "c", "d"]
+
+
+def test_a_code_that_the_stored_market_lacks_opens_no_season(market, market_home):
+    assert CliRunner().invoke(app, f"arena create a --offline --asset {market.cast['held']}").exit_code == 0
+    assert "no stock 999999" in str(CliRunner().invoke(app, "arena create b --offline --asset 999999").exception)

@@ -7,8 +7,8 @@ import pytest
 
 from schemas.errors import UsageError
 from schemas.tables.abroad import GLOBAL_PRICES
-from tasks.fund.files import PRESETS, create_fund
-from tasks.fund.leaderboard import leaderboard, spearman
+from tasks.fund.files import PRESETS, create_fund, fund_file
+from tasks.fund.leaderboard import leaderboard, overlaps, spearman
 from tests.fund.helpers import DAYS, LATER, allocation, backfill, by_model, create, store_closes
 from tests.support.lake import put
 from tests.support.model_server import point
@@ -81,3 +81,25 @@ def test_on_the_papers_49_days_equal_weight_matches_pandas(home, shared, server)
     (board,) = leaderboard(home, ["scripted"], players=500).boards
     assert board.baselines[0].metrics.return_pct == pytest.approx(expected_pct)
     assert board.standings[0].metrics.win_rate_pct == board.baselines[0].metrics.win_rate_pct == 62.5
+
+
+def test_funds_with_different_days_are_compared_on_those_they_share_and_a_bad_file_stops_none(home):
+    store_closes(home, {"AAA": [10, 10, 10, 10, 20, 30], "BBB": [10, 10, 10, 10, 20, 30]})
+    for name, first, last in (("early", 0, 4), ("late", 2, 5)):
+        create(home, name)
+        backfill(home, DAYS[first], DAYS[last], name)
+    fund_file(home, "bad").write_text("market = ", encoding="utf-8")
+    found = leaderboard(home, players=200)
+    (shared,) = found.on_shared_days
+    assert (len(found.boards), shared.days, list(found.unreadable)) == (2, DAYS[2:5], ["bad"])
+    assert {each.fund: each.metrics.return_pct for each in shared.standings} == pytest.approx(
+        {"early": 100, "late": 100}
+    )
+
+
+@pytest.mark.parametrize(
+    ("spans", "shared"),
+    [([(0, 9), (2, 9), (4, 7)], [(4, 7)]), ([(0, 9), (0, 3), (6, 9)], [(0, 3), (6, 9)]), ([(0, 3), (3, 9)], [])],
+)
+def test_shared_days_are_those_of_the_most_funds_that_overlap(spans, shared):
+    assert overlaps([(DAYS[a], DAYS[b]) for a, b in spans]) == [(DAYS[a], DAYS[b]) for a, b in shared]

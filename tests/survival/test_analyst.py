@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from schemas.causes import failure_in_korean
+from schemas.causes import kind_of_failure
 from schemas.settings import LlmSettings
 from schemas.slots import Slot
 from tests.support.model_server import ModelServer, error
@@ -85,12 +85,12 @@ def test_stale_slots_are_mended_each_by_its_own_analyst(small_home, small_market
 @pytest.mark.parametrize(
     ("line", "korean"),
     [
-        ("attempt 2: figure: reading: take 12 out", "2번째 시도: 모델이 수치를 직접 적었습니다."),
-        ("005930, attempt 1: call: HTTP 503: busy", "005930, 1번째 시도: 상대 서버가 오류로 답했습니다(HTTP 503)."),
-        ("attempt 3: checking call: json: not one object", "3번째 시도: 답의 형식이 틀렸습니다."),
+        ("attempt 2: figure: reading: take 12 out", "모델이 수치를 직접 적었습니다."),
+        ("005930, attempt 1: call: HTTP 503: busy", "상대 서버가 오류로 답했습니다(HTTP 503)."),
+        ("attempt 3: checking call: json: not one object", "답의 형식이 틀렸습니다."),
         ("005930, KeyError: 'odd'", "프로그램 오류입니다(KeyError)."),
         ("unit 7 failed: KeyError: 'odd'", "앞 단계인 유닛 7에서 오류가 났습니다."),
     ],
 )
 def test_a_failure_is_worded_for_the_pages(line, korean):
-    assert failure_in_korean(line) == korean
+    assert kind_of_failure(line) == korean

@@ -100,7 +100,7 @@ def test_replays_that_do_not_follow_on_give_no_book_and_say_how_to_mend_it(home)
     ledger, _ = trade(home, 5, {0: 0}, [0], run=lambda n: {"book": "replay", "started_from": "other" * (n == 2)})
     replay = ledger.record().replay
     assert replay.paper is None
-    assert f"sihwang backfill {DAYS[2]} {DAYS[4]}" in replay.notes[-1].english
+    assert f"sihwang backfill {DAYS[2]} {DAYS[4]} --stale`" in replay.notes[-1].english
 
 
 def test_a_sale_that_a_corrected_bar_takes_back_leaves_the_record(home):

@@ -11,6 +11,7 @@ from tests.support.runs import post_market
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
 PHONE, DESK = {"width": 390, "height": 844}, {"width": 1440, "height": 900}
+CUT_OFF = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.innerText.slice(0, 99))"
 SHOWING_OUTSIDE_TEXT = ("/reports/", "/stocks?", "/themes", "/limit-ups")
 
 
@@ -52,7 +53,9 @@ def drawn(page, path):
 
 
 @pytest.mark.parametrize(("size", "scheme"), [(PHONE, "dark"), (DESK, "light")], ids=["390", "1440"])
-def test_every_page_fits_the_window_and_shows_outside_text_as_text(visit, played, paths, report_file, size, scheme):
+def test_every_page_fits_the_window_cuts_off_no_verdict_and_shows_outside_text_as_text(
+    visit, played, paths, report_file, size, scheme
+):
     page = visit(viewport=size, color_scheme=scheme)
     for path in (*paths, report_file):
         drawn(page, path)
@@ -61,6 +64,9 @@ def test_every_page_fits_the_window_and_shows_outside_text_as_text(visit, played
         text = page.locator("main").text_content()
         assert played.markup in text or not path.startswith((*SHOWING_OUTSIDE_TEXT, "file:")), path
         assert not set(text) & set("\ue000\ue001\ue002"), path
+        page.locator("details:not(.original)").evaluate_all("all => all.forEach(each => each.open = true)")
+        assert page.locator(".scroll").evaluate_all(CUT_OFF) == [], path
+        assert "표본 부족" in text or path != "/record"
 
 
 def test_markup_stays_whole_in_a_headline_a_table_cell_and_a_plots_legend(visit, played, report_file):
@@ -108,17 +114,6 @@ def test_with_ten_holdings_two_sales_and_three_gos_every_order_is_on_a_phones_fi
                 expect(line.get_by_text(words, exact=True)).to_be_in_viewport(ratio=0.99)
 
 
-@pytest.mark.parametrize("size", [PHONE, DESK], ids=["390", "1440"])
-def test_no_table_of_a_report_scrolls_sideways_to_hide_a_verdict(visit, played, size):
-    page = visit(viewport=size)
-    for slot in Slot:
-        drawn(page, f"/reports/{played.days[-1]}/{slot}")
-        page.locator("details").evaluate_all("all => all.forEach(each => each.open = true)")
-        cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.innerText)"
-        assert page.locator(".scroll").count() > 3
-        assert page.locator(".scroll").evaluate_all(cut_off) == []
-
-
 def test_hovering_traces_a_figure_and_reads_a_candle(visit, played):
     page = visit(viewport=DESK)
     drawn(page, "/runs")
@@ -139,14 +134,6 @@ def test_on_a_phone_a_stocks_order_is_first_a_tap_reads_a_day_and_a_new_range_st
     expect(page.locator("svg.candles")).to_be_in_viewport(ratio=0.99)
     page.locator(".readings > div").nth(-3).tap()
     expect(page.locator(".readings p:visible")).to_contain_text(str(played.days[-3]))
-
-
-def test_no_table_of_stocks_themes_or_limit_ups_is_cut_off_on_a_phone(visit, paths):
-    page = visit(viewport=PHONE)
-    for path in (each for each in paths if each.startswith(("/stocks", "/themes", "/limit-ups"))):
-        page.goto(path)
-        cut_off = "all => all.filter(each => each.scrollWidth > each.clientWidth + 1).map(each => each.innerText)"
-        assert page.locator(".scroll").evaluate_all(cut_off) == [], path
 
 
 def test_dark_screens_get_a_dark_page_and_print_gets_a_light_one_unfolded(visit, report_file):

@@ -10,6 +10,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from flows.clock import now
+from schemas.slots import Slot
 from sihwang.web.app import build_app
 from tests.support.model_server import ModelServer
 from tests.support.runs import sihwang
@@ -60,8 +61,8 @@ def test_a_rerun_with_wrong_arguments_starts_nothing(played, viewer, query):
     assert "진행 중" not in viewer.get(f"/runs/{played.days[1]}/evening").text
 
 
-def outcome(client, started):
-    while "재실행 중" in (page := client.get(started.headers["location"]).text):
+def outcome(client, address):
+    while "재실행 중" in (page := client.get(address).text):
         time.sleep(0.2)
     return page
 
@@ -78,17 +79,25 @@ def test_the_button_mends_a_partial_run_once_and_shows_what_changed(
         started = client.post(f"{run}/rerun", headers=OWN_PAGE)
         assert client.post(f"{run}/rerun", headers=OWN_PAGE).headers["location"] == started.headers["location"]
         assert client.post(f"{run}/rerun?unit=chart", headers=OWN_PAGE).status_code == 409
-        page = outcome(client, started)
-        assert "3판" in page and "PARTIAL -&gt; OK" in page
+        page = outcome(client, started.headers["location"])
+        assert "3판" in page and "PARTIAL → OK" in page
         assert "실패한 것 모두 재실행" not in client.get(run).text
+        assert "이미 정상" in client.post(f"{run}/rerun?seen=2", headers=OWN_PAGE).text
+        assert "그사이 3판" in client.post(f"{run}/rerun?unit=chart&seen=2", headers=OWN_PAGE).text
 
 
-def test_a_rerun_that_fails_shows_the_commands_error(played, home, serve):
+def test_a_rerun_that_fails_says_why_in_korean_over_the_commands_error(played, home):
     shutil.copytree(played.home.root, home.root)
-    with serve(home) as client:
-        home.settings_file.write_text("ofline = true", encoding="utf-8")
-        page = outcome(client, client.post(f"/runs/{played.days[1]}/evening/rerun", headers=OWN_PAGE))
-        assert "재실행 실패" in page and "ofline" in page
+    client = TestClient(build_app(home, now), base_url="http://localhost")
+    home.settings_file.write_text("ofline = true", encoding="utf-8")
+    started = client.app.state.reruns.start(played.days[1], Slot.EVENING, None, None)
+    page = outcome(client, f"/reruns/{started.id}")
+    assert "명령이나 설정이 잘못되었습니다." in page and "ofline" in page
+
+
+def test_a_rerun_with_another_model_than_the_runs_starts_nothing(played, viewer):
+    refusal = viewer.post(f"/runs/{played.days[1]}/evening/rerun", headers=OWN_PAGE)
+    assert (refusal.status_code, "m 모델이 맡았습니다" in refusal.text) == (409, True)
 
 
 @pytest.mark.parametrize("options", [("--host", "0.0.0.0"), ("--token", "short")])

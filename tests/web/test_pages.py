@@ -7,10 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
+from fastapi.testclient import TestClient
 
 from schemas.errors import MissingBarsError
 from schemas.slots import Slot
+from sihwang.web import drawn_reports
+from sihwang.web.app import build_app
 from sihwang.web.cached_reader import CachedReader
+from sihwang.web.drawn_reports import drawn_report, still_to_draw
 from sihwang.web.graph import lay_out
 from sihwang.web.rendering import MENU
 from tasks.report.html import page_of
@@ -19,6 +23,7 @@ from tasks.units.slots import UNITS, graph
 from tests.support.runs import play
 from warehouse.funds import decisions
 from warehouse.ledger import record_failure
+from warehouse.queries.revisions import publications
 
 
 def figure(page):
@@ -79,6 +84,7 @@ def test_a_funds_allocations_add_up_and_each_decision_shows_its_inputs(played, v
     assert [sum(each) for each in zip(*layers, strict=True)] == pytest.approx([100] * 8)
     made, text = decisions(played.home, "committee", day), html.unescape(re.sub(r"<[^>]*>", "", page))
     assert made and all(each.inputs in text and each.explanation in text for each in made)
+    assert page.count('class="profile decision"') == len({each.asset for each in made}) < len(made)
 
 
 def test_an_asset_with_no_player_shows_the_reference_rules_in_the_empty_chart(viewer):
@@ -94,9 +100,11 @@ def test_llms_txt_gives_the_tools_the_season_and_the_rules_in_both_languages(vie
 def test_a_partial_run_shows_its_gate_failures_tokens_and_button(played, viewer):
     page = viewer.get(f"/runs/{played.days[1]}/evening").text
     assert "attempt 1: json: the answer is not one JSON object" in page
-    assert "실패한 것 모두 재실행" in page
+    assert "<b>원인</b>: 답의 형식이 틀렸습니다." in page and page.count("답의 형식이") == 2
+    assert " disabled>실패한 것 모두 재실행" in page and "이 실행은 m 모델이 맡았습니다." in page
+    assert "뒤따르는 재현 3개" in page
     calls, tokens = re.search(
-        r'모델 실패</td><td class="n">\d</td><td class="n">(\d+)</td><td class="n">([\d,]+)', page
+        r'모델 실패</td>.*?data-h="호출" class="n">(\d+)</td><td data-h="토큰" class="n">([\d,]+)', page
     ).groups()
     assert int(tokens.replace(",", "")) == 120 * int(calls)
 
@@ -137,6 +145,7 @@ def test_each_step_is_drawn_below_those_that_it_needs(slot):
         ("/reruns/none", 404),
         ("/record?section=all", 400),
         ("/funds/none", 404),
+        ("/studies/20260515_post_market", 404),
         ("/funds/committee?date=2020-01-01", 404),
     ],
 )
@@ -194,3 +203,42 @@ def test_a_home_that_is_made_again_is_not_served_from_memory(played, market, mar
         shutil.rmtree(market_home.root)
         shutil.copytree(played.home.root, market_home.root)
         assert "내 보유" in client.get("/").text
+
+
+def test_no_page_says_a_sentence_in_english_outside_a_command_or_an_original(viewer, paths):
+    for path in (each for each in paths if each.startswith(("/record", "/funds", "/arena", "/runs"))):
+        shown = re.sub(r"(?s)<(pre|code)\b.*?</\1>|<[^>]*>", "|", viewer.get(path).text)
+        assert re.findall(r"[a-z]+ [a-z]+ [a-z]+|Bullish|Bearish|PARTIAL|FAILED|\[\{", shown) == [], path
+
+
+def test_a_bad_fund_file_is_named_and_a_study_is_linked_and_served(home, serve):
+    for path, text in (("funds/bad.toml", "market = "), ("reports/20260515_study_v2_from_20250102.html", "<p>연구")):
+        (home.root / path).parent.mkdir(parents=True, exist_ok=True)
+        (home.root / path).write_text(text, encoding="utf-8")
+    with serve(home) as client:
+        assert "funds/bad.toml을 읽을 수 없어" in client.get("/funds").text
+        link = re.search(r'href="([^"]*)">v2 연구 \(2025-01-02 ~ 2026-05-15\)', client.get("/record").text)[1]
+        assert client.get(link).text == "<p>연구"
+
+
+def test_a_stored_drawing_is_the_report_and_a_damaged_or_outdated_one_is_drawn_again(played, home, monkeypatch):
+    shutil.copytree(played.home.root, home.root, ignore=shutil.ignore_patterns("cache"))
+    *_, run = published = publications(home)
+    drawn = drawn_report(home, run)
+    [path] = (home.cache / "pages").iterdir()
+    path.write_bytes(path.read_bytes()[:500])
+    assert drawn_report(home, run).body == drawn.body
+    monkeypatch.setattr(drawn_reports, "draw_stored", None)
+    assert (drawn_report(home, run).body, len(still_to_draw(home, published))) == (drawn.body, 8)
+    monkeypatch.setattr(drawn_reports, "_drawing_code", lambda: b"a later release")
+    assert (still_to_draw(home, published)[-1], path.exists()) == (run, False)
+
+
+def test_the_viewer_prepares_the_latest_report_unasked_and_behind_its_token(played, market, home):
+    shutil.copytree(played.home.root, home.root, ignore=shutil.ignore_patterns("cache"))
+    with TestClient(build_app(home, lambda: market.fetched_at, token="t" * 16, prepares=True)):
+        for _ in range(600):
+            if drawn := list((home.cache / "pages").glob("*.gz")):
+                break
+            time.sleep(0.1)
+    assert drawn[0].name.startswith(f"{played.days[-1]}_evening_1_")

@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from schemas.causes import cause_in_korean
 from schemas.home import Home
-from schemas.mending import mending_command
+from schemas.mending import mending_command, stale_command
 from warehouse.notifications import undelivered
 from warehouse.readers import query, select
 from warehouse.views import SLOT_ORDER, matching
@@ -75,9 +75,8 @@ def rerun_commands(all_runs: list[RunState]) -> list[str]:
         if run["status"] in ("FAILED", "PARTIAL")
     ]
     if stale := [run for run in all_runs if run["stale"]]:
-        flags = " --hindsight-themes" * any(run["hindsight"] for run in stale)
-        flags += " --llm" * any(run["analyst"] != "rule" for run in stale)
-        commands.append(f"sihwang backfill {stale[0]['date']} {stale[-1]['date']} --stale{flags}")
+        hindsight, analysts = any(run["hindsight"] for run in stale), (run["analyst"] for run in stale)
+        commands.append(stale_command(stale[0]["date"], stale[-1]["date"], hindsight=hindsight, analysts=analysts))
     return commands
 
 

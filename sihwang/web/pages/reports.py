@@ -2,15 +2,16 @@
 
 from calendar import Calendar
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import RedirectResponse
 
 from schemas.slots import Slot
 from sihwang.web.cached_reader import CachedReader, Reader, neighbours
+from sihwang.web.drawn_reports import drawn_report
 from sihwang.web.rendering import render
-from tasks.report.html import draw_stored, page_of
+from tasks.report.html import page_of
 from warehouse.batches import highest_batch
 from warehouse.queries.revisions import Publication
 from warehouse.queries.status import RunState
@@ -21,9 +22,9 @@ SUNDAY = 6
 _GO_TAG = 'class="tag GO"'
 
 
-def empty_home(reader: CachedReader, tab: str) -> Response:
+def empty_home(reader: CachedReader, tab: str, **more: Any) -> Response:
     return render(
-        "empty", tab=tab, home=reader.home.root, has_data=highest_batch(reader.home) > 0, failed=reader.runs()
+        "empty", tab=tab, home=reader.home.root, has_data=highest_batch(reader.home) > 0, failed=reader.runs(), **more
     )
 
 
@@ -54,9 +55,7 @@ def _report(
 ) -> Response:
     published, revisions = reader.revisions(), _revisions_of(reader, day, slot, revision)
     run = next(row for row in reversed(revisions) if revision in (None, row["revision"]))
-    # A published revision never changes, so a backfill's writes leave this reading alone.
-    key = "report", day, slot, run["revision"]
-    drawn = reader.keep(key, (run["digest"], run["batch"]), lambda: draw_stored(reader.home, *key[1:], linked=True))
+    drawn = drawn_report(reader.home, run)
     days, opens_at = sorted({row["date"] for row in published}), reader.calendar.live_until(slot, day)
     failed = [row for row in reader.runs() if row["error"] and row["date"] >= day] if tab == "/" else []
     return render(

@@ -1,5 +1,6 @@
 """Runs: their state and cost, each one's DAG, the health of the data, and the re-run button."""
 
+from collections import defaultdict
 from datetime import date
 from typing import Annotated, Any
 
@@ -7,23 +8,44 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from schemas.agents import DOMAIN_NAMES
+from schemas.causes import kind_of_failure
+from schemas.errors import SihwangError, korean_cause_of
+from schemas.mending import mending_command
 from schemas.requests import Redo
+from schemas.settings import load_settings
 from schemas.slots import Slot
 from schemas.tables import TABLES
 from schemas.tables.declaration import CODE_PATTERN
 from sihwang.web import graph
 from sihwang.web.cached_reader import CachedReader, Reader
 from sihwang.web.rendering import render
-from tasks.runs.rerun import check_redo
+from tasks.runs.rerun import check_redo, model_for
+from tasks.sources.plans import gaps
 from tasks.units.needs import DECISIONS
 from warehouse.batches import batches
 from warehouse.queries.revisions import revision_rows
-from warehouse.queries.status import RunState, rerun_commands
+from warehouse.queries.status import RunState, rerun_commands, stale_after
 from warehouse.queries.viewer import source_states, spending
 from warehouse.rows import AgentRow
 
 router = APIRouter()
 PER_PAGE = 30
+TABLE_NAMES = gaps.KOREAN | {
+    "filing_searches": "공시 조회 기록",
+    "filing_texts": "공시 본문",
+    "filing_terms": "공시의 조건",
+    "news_searches": "뉴스 조회 기록",
+    "news_bodies": "기사 본문",
+    "earnings": "실적 발표",
+    "consensus": "컨센서스",
+    "theme_reasons": "테마 편입 사유",
+    "hourly_prices": "시간별 시세",
+    "headlines": "해외 뉴스",
+    "us_financials": "미국 재무제표",
+    "prediction_questions": "예측 시장 질문",
+    "prediction_prices": "예측 시장 가격",
+    "prediction_results": "예측 시장 결과",
+}
 
 
 @router.get("/runs")
@@ -40,6 +62,7 @@ def runs(reader: Reader, page: Annotated[int, Query(ge=1, le=100_000)] = 1) -> R
             name: max((each.last for each in batches(reader.home, table)), default=None)
             for name, table in TABLES.items()
         },
+        table_names=TABLE_NAMES,
         sources=reader.ask(source_states),
     )
 
@@ -63,6 +86,26 @@ def _agent_step(domain: str, title: str, answers: list[AgentRow], errors: list[s
         "attempts": max((row["attempts"] for row in answers), default=0),
         "failures": errors + [f"{row['code']}, {failure}" for row in answers for failure in row["failures"]],
     }
+
+
+def _failures_by_cause(steps: list[dict[str, Any]]) -> list[tuple[str, list[tuple[str, str]]]]:
+    """Each cause with its steps' titles and lines, the commonest first."""
+    found = defaultdict(list)
+    for step in steps:
+        for line in step["failures"]:
+            found[kind_of_failure(line)].append((step["title"], line))
+    return sorted(found.items(), key=lambda each: -len(each[1]))
+
+
+def _obstacle(reader: CachedReader, run: RunState) -> str | None:
+    """Why a re-run from here would be refused."""
+    if not run["analyst"]:
+        return f"발행된 판이 없어 다시 돌릴 수 없습니다. {mending_command(run['date'], run['slot'], published=False)}"
+    try:
+        model_for(run["analyst"], load_settings(reader.home).llm, None)
+    except SihwangError as error:
+        return korean_cause_of(error)
+    return None
 
 
 @router.get("/runs/{day}/{slot}")
@@ -90,6 +133,11 @@ def run(request: Request, reader: Reader, day: date, slot: Slot) -> Response:
         run=current,
         steps=steps if units else [],
         nodes=nodes,
+        failures=_failures_by_cause(steps),
+        causes=_failures_by_cause([step for step in steps if step["status"] == "PARTIAL"]),
+        obstacle=_obstacle(reader, current),
+        goes_stale=stale_after(reader.runs(), current),
+        command=mending_command(day, slot, published=current["status"] == "PARTIAL"),
         layout=graph.lay_out({each["id"]: each["needs"] for each in nodes}),
         graph=graph,
         spent={row["job"]: row for row in reader.ask(spending, day, slot)},
@@ -106,10 +154,17 @@ def start_rerun(
     slot: Slot,
     unit: Annotated[str | None, Query(min_length=1, max_length=20)] = None,
     code: Annotated[str | None, Query(pattern=CODE_PATTERN)] = None,
+    seen: int | None = None,
 ) -> Response:
+    """`seen` is the revision that the button's page showed."""
     check_redo(slot, Redo(unit=unit, code=code, failed=unit is None))
-    if _find(reader, day, slot)["revision"] is None:
-        raise HTTPException(409, f"발행된 판이 없어 다시 돌릴 수 없습니다. sihwang run {slot} --date {day}")
+    current = _find(reader, day, slot)
+    if unit is None and current["status"] == "OK":
+        raise HTTPException(409, "이 실행은 이미 정상이라 다시 돌릴 것이 없습니다.")
+    if seen not in (None, current["revision"]):
+        raise HTTPException(409, f"그사이 {current['revision']}판이 나왔습니다. 실행 화면을 새로 고친 뒤 누르세요.")
+    if obstacle := _obstacle(reader, current):
+        raise HTTPException(409, obstacle)
     if not (rerun := request.app.state.reruns.start(day, slot, unit, code)):
         raise HTTPException(409, "다른 재실행이 진행 중입니다. 끝난 뒤에 다시 누르세요.")
     return RedirectResponse(f"/reruns/{rerun.id}", 303)

@@ -1,17 +1,24 @@
 """The desk's track record: live, replay and hindsight days, never pooled."""
 
-from fastapi import APIRouter, Response
+import re
+from dataclasses import replace
+
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import HTMLResponse
 from markupsafe import Markup
 
+from schemas.home import Home
 from sihwang.web import plots
 from sihwang.web.cached_reader import Reader
 from sihwang.web.pages.reports import empty_home
 from sihwang.web.rendering import render
 from tasks.track_record.shapes import CalibrationBin, PaperRecord, SectionName
 from tasks.track_record.summary import track_record
-from tasks.track_record.wording import SECTION_TITLES, paper_sentence, tables
+from tasks.track_record.wording import SECTION_TITLES, TextTable, paper_sentence, tables
 
 router = APIRouter()
+STUDIES_SHOWN = 4
+_STUDY = re.compile(r"(\d{4})(\d\d)(\d\d)_study_(.+?)(?:_against_(.+?))?(?:_from_(\d{4})(\d\d)(\d\d))?")
 
 
 def _equity(paper: PaperRecord) -> Markup:
@@ -78,10 +85,37 @@ def _calibration(bins: list[CalibrationBin]) -> Markup | None:
     return plots.figure("확신도와 적중률", traces, 380, xaxis=across, yaxis=up)
 
 
+def _verdict_first(table: TextTable) -> TextTable:
+    """Right after the row's name, so that no figure is read without it."""
+    order = sorted(range(len(table.headings)), key=lambda at: at > 0 and table.headings[at] != "판정")
+    headings = [">" * (at > 0 and table.headings[at] != "판정") + table.headings[at] for at in order]
+    return replace(table, headings=headings, rows=[[row[at] for at in order] for row in table.rows])
+
+
+def _studies(home: Home) -> dict[str, str]:
+    """The titles of the pages that `sihwang study` has written, by file, the newest first."""
+    titles = {}
+    for path in sorted(home.reports.glob("*_study_*.html"), key=lambda each: -each.stat().st_mtime):
+        if it := _STUDY.fullmatch(path.stem):
+            rules = f"{it[4]} 대 {it[5]}" if it[5] else it[4]
+            titles[path.stem] = (
+                f"{rules} 연구 ({f'{it[6]}-{it[7]}-{it[8]} ' if it[6] else ''}~ {it[1]}-{it[2]}-{it[3]})"
+            )
+    return titles
+
+
+@router.get("/studies/{name}")
+def study(reader: Reader, name: str) -> Response:
+    if name not in _studies(reader.home):
+        raise HTTPException(404, "그 연구는 없습니다. sihwang study로 만듭니다.")
+    return HTMLResponse((reader.home.reports / f"{name}.html").read_bytes())
+
+
 @router.get("/record")
 def record(reader: Reader, section: SectionName | None = None) -> Response:
+    studies = dict(list(_studies(reader.home).items())[:STUDIES_SHOWN])
     if not reader.revisions():
-        return empty_home(reader, "/record")
+        return empty_home(reader, "/record", studies=studies)
     whole = reader.keep("record", reader.state(), lambda: track_record(reader.home, reader.clock()))
     shown = getattr(whole, section) if section else next((each for each in whole.sections if each.days), whole.live)
     return render(
@@ -89,7 +123,8 @@ def record(reader: Reader, section: SectionName | None = None) -> Response:
         whole=whole,
         it=shown,
         titles=SECTION_TITLES,
-        tables=tables(shown, "korean"),
+        studies=studies,
+        tables=[_verdict_first(each) for each in tables(shown, "korean")],
         equity=shown.paper and shown.paper.curve and _equity(shown.paper),
         paper=shown.paper and paper_sentence(shown.paper).korean,
         calibration=_calibration(shown.calibration),

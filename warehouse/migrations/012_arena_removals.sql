@@ -1,0 +1,4 @@
+CREATE TABLE arena_removals (
+    date DATE NOT NULL,
+    season TEXT PRIMARY KEY
+);
