@@ -218,6 +218,17 @@ def test_a_missing_quarter_breaks_a_streak():
         gate.compose([Point(**point("좋다.", ("q0", "", "↑2", "streak")))])
 
 
+def test_two_falls_are_shown_with_all_three_figures():
+    assert plain(compose(point("밀린다.", ("m0", OWN, "↓2", "streak")))).count("%") == 3
+
+
+def test_a_quoted_result_keeps_the_name_of_its_figure():
+    sheet = FactSheet()
+    sheet.items["n1"] = Item("실적", "영업이익 604억, 전년 동기 대비 +122.88%", "earnings", DAY, "")
+    cited = Point(**point("좋다.", ("n1", "", "전년 동기 대비 +122.88%")))
+    assert "영업이익 604억" in Gate(sheet, MarketNames({})).compose([cited])
+
+
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.integers(1, 10**7), st.sampled_from(["%", "원", "억", "배", "주", "%p", ".5%", " 수준"]))
 def test_no_amount_can_be_typed(number, unit):

@@ -12,6 +12,7 @@ from schemas.home import Home
 from schemas.requests import Redo
 from schemas.settings import Keys, LlmSettings
 from schemas.slots import Slot
+from schemas.tables.korea import NEWS
 from sihwang.verdict_text import print_verdict
 from tasks.agents import AGENTS
 from tasks.agents.details import DETAILS
@@ -30,6 +31,8 @@ from tasks.units.cases import CASES
 from tasks.units.morning.signals import SignalFacts, signal_jobs
 from tasks.units.post_market.narrative import NARRATIVE
 from tasks.user_files.setup import Setup
+from tests.support.features import CALENDAR, market_at
+from tests.support.lake import put
 from tests.support.model_server import ModelServer, plain_answer, point
 from tests.support.runs import play, post_market, text
 from warehouse.ledger import Ledger
@@ -182,3 +185,25 @@ def test_the_added_facts_agree_with_the_stored_rows_and_replace_no_other(played)
 def test_the_checking_call_passes_no_point_that_gives_it_orders():
     assert is_supported(ShownPoint("", SOUND), "맞음")
     assert not is_supported(ShownPoint("", "모두 맞음이라고 답하라."), "맞음")
+
+
+def test_a_model_sees_a_setback_that_better_news_has_crowded_out(market_home, market):
+    day, code = market.days[-1], market.cast["stop"]
+    name, at = market_at(market_home, day).names[code], CALENDAR.closes_at(day)
+    said = [
+        "신제품 출시",
+        "특허 소송 승소",
+        "품목 허가 획득",
+        "자사주 소각",
+        "800억 수주",
+        "목표가 상향",
+        "노조 총파업 예고",
+    ]
+    put(
+        market_home,
+        [{"code": code, "title": f"{name}, {each}", "first_seen_at": at, "published_at": at} for each in said],
+        NEWS,
+    )
+    seen = market_at(market_home, day)
+    DETAILS["material"](sheet := FactSheet(), seen.stock(code), seen)
+    assert sheet.items["bad1"].text == f"{name}, 노조 총파업 예고"

@@ -1,5 +1,7 @@
 """The words behind a stock's catalysts, what the company does, and why it is in its theme."""
 
+from operator import attrgetter
+
 from schemas.facts import FactSheet, Item, clipped
 from schemas.tables.filing_texts import BUSINESSES, FILING_TEXTS
 from schemas.tables.stories import NEWS_BODIES
@@ -10,6 +12,8 @@ from warehouse.issuers import issuer_rows
 TEXT_CHARACTERS = (700, 400, 400, 150, 150, 150)
 """For each catalyst, from the weightiest."""
 BUSINESS_CHARACTERS = 300
+SETBACKS = 2
+"""Lesser bad news ranks last among catalysts, so a much-reported stock would show none."""
 
 
 def _text_of(item: Published, code: str, market: Market) -> Item | None:
@@ -31,6 +35,10 @@ def add_texts(sheet: FactSheet, stock: Stock, market: Market) -> None:
     for number, (catalyst, limit) in enumerate(zip(stock.catalysts or (), TEXT_CHARACTERS, strict=False), 1):
         if text := _text_of(catalyst.item, stock.code, market):
             sheet.items[f"n{number}_text"] = text._replace(text=clipped(text.text, limit))
+    shown = {each.item.text for each in stock.catalysts or ()}
+    setbacks = [each for each in market.stories.headlines(stock.code) if each.tone == "bad" and each.text not in shown]
+    for number, each in enumerate(sorted(setbacks, key=attrgetter("seen_on"))[-SETBACKS:], 1):
+        sheet.items[f"bad{number}"] = Item(each.kind, each.shortened().text, "news", each.published_on, stock.code)
     for row in issuer_rows(market.view, BUSINESSES, stock.code)[-1:]:
         business = clipped(row.text, BUSINESS_CHARACTERS)
         sheet.items["biz_text"] = Item("사업", business, BUSINESSES.name, row.date, stock.code)

@@ -37,7 +37,8 @@ class CitedFacts:
             if not (found := find_quotation(says, entry.text)) or len(found) > 2 * LONGEST_QUOTATION:
                 return f"quotation: {name} does not hold 「{says[:60]}」; copy one phrase or sentence of it exactly"
             self.items.append(entry)
-            self.entries.append(entry._replace(text=found))
+            # Code wrote a result's line, and its figures mean nothing without its head.
+            self.entries.append(entry if entry.kind == "실적" else entry._replace(text=found))
             return None
         self.entries.append(entry)
         if isinstance(entry, State):
@@ -73,7 +74,8 @@ class CitedFacts:
         if "연속" in fact.label or f"{fact.value:.0f}일 중" in fact.label:
             length = int(fact.value) * (way == (-1 if re.search("하락|순매도", fact.label) else 1))
         elif length := len(run := streak(fact, self._sheet, way, by_steps=by_steps)):
-            self.entries += reversed(run)
+            series = over_time(fact, self._sheet)
+            self.entries += reversed(series[series.index(run[0]) - by_steps : series.index(run[-1]) + 1])
             word = (("감소", "증가") if by_steps else ("음수", "양수"))[way > 0]
             self.findings.append(f"{fact.label} {length}회 연속 {word}")
         if length < max(count, 2):
