@@ -72,8 +72,8 @@ if __name__ == "__main__":
             furnish(home, market)
             play_a_season(home, market)
             timed = commands(ready, home.root, market, days) | asyncio.run(tools(home, market))
-            pages = web_pages.visit(home).items()
-            columns.append(timed | {f"`{page}`, first visit, s": first / 1000 for page, (first, _) in pages})
+            timed["`web`, until it has prepared its pages, CPU s"], pages = web_pages.visit(home)
+            columns.append(timed | {f"`{page}`, first visit, CPU s": first for page, (first, _) in pages.items()})
     print(f"| Work | {' | '.join(SIZES)} |\n|---|--:|--:|--:|")
     for work in columns[0]:
         print(f"| {work} | {' | '.join(f'{column[work]:.2f}' for column in columns)} |")
