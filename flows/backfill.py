@@ -26,6 +26,7 @@ from tasks.decisions.context import open_market
 from tasks.decisions.pool import unlisted_holdings, wanted_from_sources
 from tasks.llm.analyst import Analyst
 from tasks.llm.dialect import Dialect
+from tasks.news.kept_events import events_kept_in
 from tasks.runs.backfill import Replayer, SlotDay, Stretch, StretchFeatures, stretches, survey_stretch, turns_between
 from tasks.runs.inputs import require_themes
 from tasks.runs.upkeep import keep_house
@@ -155,7 +156,7 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
     setup, keys = Setup.load(home, offline=request.offline), load_keys(home)
     settings, calendar = setup.settings, setup.calendar
     turns = turns_between(calendar, request.first, request.last, request.slots, clock.now())
-    with one_run_at_a_time(home):
+    with one_run_at_a_time(home), events_kept_in(home.cache):
         replayer = Replayer(
             setup,
             Ledger(home, request.first),

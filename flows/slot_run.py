@@ -21,6 +21,7 @@ from schemas.timing import check_due, closed_day_text, live_stays_text, run_mode
 from tasks import notify
 from tasks.backups.copies import refuse_damaged_files
 from tasks.llm.analyst import Analyst
+from tasks.news.kept_events import events_kept_in
 from tasks.quality.results import GateResult, gate_results
 from tasks.runs import rerun
 from tasks.runs.rerun import KeptAnswers
@@ -72,7 +73,7 @@ def _begun(request: SlotRequest, setup: Setup) -> Iterator[SlotRun]:
     elif is_replay and entry and entry.mode == "live" and not request.replace_live:
         raise UsageError(live_stays_text(slot, day))
     keep_house(setup, clock.now())
-    with Analyst(llm, load_keys(home), home.cache) as analyst:
+    with events_kept_in(home.cache), Analyst(llm, load_keys(home), home.cache) as analyst:
         yield SlotRun(request, setup, ledger, analyst, before, kept)
 
 

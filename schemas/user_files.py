@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import date
-from enum import StrEnum
 from typing import Literal
 
 from pydantic import Field
@@ -72,13 +71,6 @@ class RealTrade(Strict):
     name: str
     held_after: int
     imported: bool
-
-
-class Stands(StrEnum):
-    """Whether holdings.csv shows the account before a history's trades, or after them."""
-
-    BEFORE = "before"
-    AFTER = "after"
 
 
 class UnusedLine(Strict):

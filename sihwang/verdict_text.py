@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from schemas.opinions import CASE_PARTS
 from sihwang.terminal import say
 
 _DOMAINS = ("chart", "flow", "material", "fundamentals", "environment")
@@ -57,6 +56,8 @@ def print_verdict(verdict: Mapping[str, Any]) -> None:
         else:
             say(f"  {domain}: no data")
     if case := verdict["case"]:
+        from schemas.opinions import CASE_PARTS
+
         say("\nThe model's case, which changes no verdict")
         for part, label in CASE_PARTS.items():
             if case[part] or part != "changed":

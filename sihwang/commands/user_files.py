@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from flows.clock import now
 from schemas.errors import UsageError
 from schemas.home import Home
-from schemas.user_files import Side, Stands, UnusedLine
+from schemas.stands import Stands
 from sihwang.commands.importing import EncodingOption
 from sihwang.terminal import JsonFlag, print_json, print_table, say, warn
+
+if TYPE_CHECKING:
+    from schemas.user_files import Side, UnusedLine
 
 app = typer.Typer()
 holdings = typer.Typer(help="The stocks that you own, kept in holdings.csv.", no_args_is_help=True)
@@ -69,7 +72,7 @@ def add_holding(
 
 
 def _trade(
-    side: Side, stock: str, quantity: str, price: str, on: str | None, force: bool, **levels: str | None
+    side: "Side", stock: str, quantity: str, price: str, on: str | None, force: bool, **levels: str | None
 ) -> None:
     from tasks.spreadsheets.cells import parse_date
     from tasks.user_files.editing import typed
@@ -152,7 +155,7 @@ def _total(amounts: Mapping[str, int | None]) -> str:
     return f"{sum(filter(None, amounts.values())):+,} won" + (f", without {unknown}" if unknown else "")
 
 
-def _end_listing(notes: Sequence[str], unused: Sequence[UnusedLine]) -> None:
+def _end_listing(notes: Sequence[str], unused: Sequence["UnusedLine"]) -> None:
     for note in (*notes, *(line.cause for line in unused)):
         warn(note)
     if unused:

@@ -1,8 +1,10 @@
 """What a headline says happened to a company, and whether that is good or bad for it."""
 
 import re
-from functools import lru_cache
+from threading import Lock
 from typing import Literal, NamedTuple
+
+from cachetools import FIFOCache, cached
 
 from tasks.news.moves import Direction, gives_a_cause, price_move, without_price_moves
 from tasks.news.relief import DISTRESS, near, without_false_alarms, without_remedies
@@ -236,7 +238,11 @@ def cues(subject: StorySubject, ruled: StoryEvent) -> set[str]:
     return wording_cues("" if misleads else without_false_alarms(subject.said)) | {f"={each}" for each in findings}
 
 
-@lru_cache(maxsize=50_000)
+READ: FIFOCache[tuple[str, bool], StoryEvent] = FIFOCache(20_000)
+READ_LOCK = Lock()
+
+
+@cached(READ, key=lambda subject: (subject.said, subject.is_counterparty), lock=READ_LOCK)
 def read_event(subject: StorySubject) -> StoryEvent:
     """Rules alone say what is grave, since that lowers a verdict. Other bad news has too many wordings for rules."""
     ruled = by_rules(subject)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from schemas.user_files import Stands
+from schemas.stands import Stands
 from tasks.spreadsheets.reading import Spreadsheet, read_sheets
 from tasks.user_files import balances
 from tasks.user_files.editing import StockFile

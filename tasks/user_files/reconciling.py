@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import accumulate, groupby
 
 from schemas.calendar import SEOUL
-from schemas.user_files import Holding, RealTrade, Stands
+from schemas.stands import Stands
+from schemas.user_files import Holding, RealTrade
 from tasks.spreadsheets.reading import Spreadsheet
 from tasks.user_files import exports
 from tasks.user_files.editing import unknown_codes
