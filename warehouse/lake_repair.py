@@ -153,7 +153,10 @@ def _rebuild_manifest(home: Home, done: Repaired) -> None:
             sound = [each for each in run if not _fault(home, each, thorough=True)]
             if len(sound) > 1 or any(each.lowest != each.highest for each in sound):
                 merge(change, table, sound)
-    change.commit()
+    if change.added:
+        change.commit()
+    else:
+        batches.write_manifest(home, change.before)
     done.mended.append("Listed the lake's files again.")
     if not found and home.private_database.exists():
         done.lost.append(f"{home.lake} holds no data. Restore a backup, or import the data again.")

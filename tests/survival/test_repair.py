@@ -102,6 +102,12 @@ def test_a_changed_byte_of_a_published_file_is_found_and_mended(used, start, sih
     assert sihwang("repair")[1] == "Nothing needed repair.\n"
 
 
+def test_a_lake_that_never_merged_gets_its_manifest_back(used, start, sihwang):
+    (used.lake / "manifest.json").unlink()
+    assert sihwang("repair")[:2] == (0, "Listed the lake's files again.\n")
+    assert query(used, "SELECT count(*) FROM bars") == query(start, "SELECT count(*) FROM bars")
+
+
 def test_with_the_warehouse_gone_the_daily_copy_gives_the_ledger_and_the_themes(used, start, whole, sihwang):
     shutil.rmtree(used.warehouse)
     code, out, _ = sihwang("repair")
