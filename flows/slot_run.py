@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from attrs import frozen
 from filelock import Timeout
+from prefect.exceptions import ExternalSignal
 
 from flows import clock
 from flows.display import show, table
@@ -82,6 +83,13 @@ def _gate_results(home: Home, request: SlotRequest, since: datetime) -> str:
     return table(GateResult._fields, results) if results else "Nothing was fetched. Stored rows passed when they came."
 
 
+def _stop_behind(error: BaseException | None) -> BaseException | None:
+    """A signal that comes while Prefect is making a task's run leaves Prefect as a ValueError."""
+    while error and not isinstance(error, ExternalSignal | KeyboardInterrupt):
+        error = error.__context__
+    return error
+
+
 @contextmanager
 def _failure_told(setup: Setup, day: date, slot: Slot) -> Iterator[None]:
     try:
@@ -89,6 +97,8 @@ def _failure_told(setup: Setup, day: date, slot: Slot) -> Iterator[None]:
     except (UsageError, NotRenewedError):
         raise
     except Exception as error:
+        if stop := _stop_behind(error):
+            raise stop from None
         with suppress(Exception):  # The first error is the one to report, as when the disk is full.
             record_failure(setup.home, day, slot, error, clock.now())
         notify.alert(setup.home, setup.settings, day, slot, error, clock.now())

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -6,7 +7,7 @@ from hypothesis import settings
 
 from schemas.home import Home
 
-pytest_plugins = ["tests.support.command", "tests.support.market", "tests.support.prefect", "tests.support.receiver"]
+pytest_plugins = [f"tests.support.{name}" for name in ("command", "market", "prefect", "receiver", "shortcuts")]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -17,6 +18,21 @@ settings.load_profile("quick")
 for name in list(os.environ):
     if name.startswith(("SIHWANG_", "OPENAI_", "PREFECT_", "KIS_")) or name.endswith("_API_KEY"):
         del os.environ[name]
+
+# As the command does. The collector would otherwise walk the libraries' million objects again and again.
+gc.set_threshold(100_000, 20, 50)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests share a worker, and so their fixtures. So do all of the viewer's."""
+    for item in items:
+        folder = item.path.parent.name
+        item.add_marker(pytest.mark.xdist_group(folder if folder == "web" else f"{folder}.{item.path.stem}"))
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

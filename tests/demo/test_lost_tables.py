@@ -18,18 +18,20 @@ DAY = -6
 """On which six of the stories are GOs."""
 
 
-def shares(home, market):
-    seen = market_at(home, market.days[DAY], Slot.EVENING)
-    codes = [market.cast[role] for role in ("stop", "gap_through_stop", "red_flag", "dumped", "target_then_entry")]
+def shares(home, small_market):
+    seen = market_at(home, small_market.days[DAY], Slot.EVENING)
+    codes = [
+        small_market.cast[role] for role in ("stop", "gap_through_stop", "red_flag", "dumped", "target_then_entry")
+    ]
     with Analyst(LlmSettings(), Keys(), home.cache) as analyst:
         return [each.shares for each in analyse_stocks(seen, codes, analyst, 10**8, seen.view.cutoff, (), {})]
 
 
 @pytest.fixture
-def troubled(stored_market, market, tmp_path):
+def troubled(stored_small_market, small_market, tmp_path):
     """Two of the GOs have bad news, each in one table."""
-    home, day = Home(shutil.copytree(stored_market.root, tmp_path / "home")), market.days[DAY]
-    at, cast = CALENDAR.closes_at(day), market.cast
+    home, day = Home(shutil.copytree(stored_small_market.root, tmp_path / "home")), small_market.days[DAY]
+    at, cast = CALENDAR.closes_at(day), small_market.cast
     filed = {"filed_on": day, "filed_at": at, "receipt_no": "1"}
     put(home, [filed | {"code": cast["stop"], "title": "횡령ㆍ배임혐의발생", "kind": "embezzlement"}], FILINGS)
     title = f"{market_at(home, day).names[cast['red_flag']]}, 횡령 혐의로 압수수색"
@@ -37,10 +39,10 @@ def troubled(stored_market, market, tmp_path):
     return home
 
 
-def test_taking_away_any_one_table_makes_no_new_go_and_no_larger_size(troubled, market):
-    whole = shares(troubled, market)
+def test_taking_away_any_one_table_makes_no_new_go_and_no_larger_size(troubled, small_market):
+    whole = shares(troubled, small_market)
     assert [each > 0 for each in whole] == [False, True, False, True, True]
-    for table in market.tables.keys() - {BARS}:
+    for table in small_market.tables.keys() - {BARS}:
         before = forget(troubled, table.name)
-        assert all(less <= more for less, more in zip(shares(troubled, market), whole, strict=True)), table.name
+        assert all(less <= more for less, more in zip(shares(troubled, small_market), whole, strict=True)), table.name
         write_manifest(troubled, before)

@@ -122,6 +122,7 @@ def test_limit_ups_get_every_grade(week):
     }
 
 
+@pytest.mark.soak
 def test_fifty_days_also_show_the_time_exit_an_expired_wait_and_every_lifecycle_stage(stored_market, market):
     reports = play(stored_market, market, 50, (Slot.POST_MARKET,))
     assert [each.rule for each in events(reports, market.cast["forty_days"], "sell")] == ["time"]

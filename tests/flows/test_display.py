@@ -23,12 +23,12 @@ def leaking(*_, **__):
 
 
 @pytest.fixture
-def run(market_home, market, prefect_url, sihwang, monkeypatch):
+def run(small_home, small_market, prefect_url, sihwang, monkeypatch):
     """Returns the exit code, the log's lines, and the artifacts by key."""
     monkeypatch.setenv("DART_API_KEY", KEY)
 
     def run():
-        code, _, _ = sihwang("run", "post-market", "--date", market.days[-1], "--offline")
+        code, _, _ = sihwang("run", "post-market", "--date", small_market.days[-1], "--offline")
         return code, *shown()
 
     return run
@@ -43,13 +43,13 @@ def shown():
     return logs, {each.key: each.data for each in artifacts}
 
 
-def test_each_step_logs_one_line_and_the_report_is_an_artifact(run, market_home, market):
+def test_each_step_logs_one_line_and_the_report_is_an_artifact(run, small_home, small_market):
     code, logs, artifacts = run()
     by_steps = [each.task_run_id for each in logs if each.task_run_id]
     assert (code, len(by_steps)) == (0, len(set(by_steps)))
     assert len(by_steps) == 4 + 5 + len(UNITS[Slot.POST_MARKET])
     assert set(artifacts) == {"post-market-report", "post-market-gaps", "post-market-quality-gate"}
-    report = market_home.report(market.days[-1], Slot.POST_MARKET).read_text(encoding="utf-8")
+    report = small_home.report(small_market.days[-1], Slot.POST_MARKET).read_text(encoding="utf-8")
     assert artifacts["post-market-report"] == report.replace("~", r"\~")
 
 
@@ -90,8 +90,8 @@ def test_an_artifact_that_cannot_be_posted_costs_only_a_warning(run, monkeypatch
     assert sum("was not posted" in each.message for each in logs) == 3
 
 
-def test_the_gates_results_are_this_runs_with_refusals_first(home, market):
-    day, now = market.days[-1], clock.now()
+def test_the_gates_results_are_this_runs_with_refusals_first(home, small_market):
+    day, now = small_market.days[-1], clock.now()
     outcomes = [
         (now - timedelta(hours=1), "bars", True, 999, ""),
         (now, "news", True, 2, ""),

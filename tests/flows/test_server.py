@@ -77,15 +77,7 @@ def is_gone(process):
 
 
 @pytest.fixture
-def used_home(home, running_prefect):
-    """A home whose Prefect database is already migrated, and empty."""
-    prefect_folder(home).mkdir(parents=True)
-    with (
-        closing(sqlite3.connect(prefect_folder(running_prefect[0]) / "prefect.db")) as source,
-        closing(sqlite3.connect(prefect_folder(home) / "prefect.db")) as copy,
-    ):
-        source.backup(copy)
-        copy.executescript("pragma foreign_keys = on; delete from flow_run; delete from task_run;")
+def used_home(home, migrated_prefect):
     return home
 
 

@@ -57,10 +57,10 @@ def obedient(request):
 
 
 @pytest.fixture(scope="module")
-def by_rule(market, tmp_path_factory):
+def by_rule(small_market, tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("attention"))
-    furnish(home, market)
-    return home, post_market(home, market.days[-1])
+    furnish(home, small_market)
+    return home, post_market(home, small_market.days[-1])
 
 
 @pytest.fixture(scope="module")

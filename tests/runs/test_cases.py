@@ -58,11 +58,11 @@ def writer_and_checker(request):
 
 
 @pytest.fixture(scope="module")
-def played(market, tmp_path_factory):
+def played(small_market, tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("cases"))
-    furnish(home, market)
+    furnish(home, small_market)
     with ModelServer(writer_and_checker) as server:
-        reports = play(home, *market.days[-2:], slots=[Slot.POST_MARKET], llm=model(server))
+        reports = play(home, *small_market.days[-2:], slots=[Slot.POST_MARKET], llm=model(server))
     return home, *reports.values()
 
 
@@ -106,9 +106,9 @@ def test_a_daily_run_asks_what_a_backfill_that_holds_later_days_asked(played):
     home, first, _ = played
     alone = read_context(Setup.load(home, offline=True).history(), first.context.inputs).market
 
-    def asked(market):
+    def asked(small_market):
         stocks = first.decisions.stocks.values()
-        files = (CaseFile(evolve(each, stock=market.stock(each.code)), market, None) for each in stocks)
+        files = (CaseFile(evolve(each, stock=small_market.stock(each.code)), small_market, None) for each in stocks)
         return [question(each.job("case")) for each in files]
 
     assert asked(alone) == asked(first.context.market)
@@ -155,12 +155,12 @@ def test_the_mornings_signal_sees_the_night(played):
     assert re.search(r"2026-05-13: \{\w+\} 밤사이 반도체 등락 -3.50%", question(job)[1]["content"])
 
 
-def test_with_no_model_nothing_is_computed_or_printed_for_one(market_home, market, monkeypatch):
+def test_with_no_model_nothing_is_computed_or_printed_for_one(small_home, small_market, monkeypatch):
     for domain in DETAILS:
         monkeypatch.setitem(DETAILS, domain, lambda *_: 1 / 0)
-    report = post_market(market_home, market.days[-1])
+    report = post_market(small_home, small_market.days[-1])
     assert (report.units["6.5"].status, "종목별 논거" in report.markdown) == ("SKIP", False)
-    assert lookups.why(market_home, next(iter(report.decisions.stocks)))["case"] is None
+    assert lookups.why(small_home, next(iter(report.decisions.stocks)))["case"] is None
 
 
 def test_the_added_facts_agree_with_the_stored_rows_and_replace_no_other(played):

@@ -10,7 +10,6 @@ from schemas.facts import plain
 from schemas.home import Home
 from schemas.slots import Slot
 from schemas.tables import TABLES
-from tasks.demo.market import generate
 from tasks.importing.loading import Loading, Options
 from tests.runs.test_real_market import MAY, put
 from tests.support.runs import play, post_market
@@ -39,10 +38,9 @@ def test_the_crash_of_may_15_is_explained_from_its_own_stories(shared, tmp_path)
 
 
 @pytest.fixture(scope="module")
-def demo(tmp_path_factory):
-    market, home = generate(stocks=120, days=90), Home(tmp_path_factory.mktemp("causes"))
-    market.store(home)
-    return market, post_market(home, market.days[-1])
+def demo(small_market, tmp_path_factory):
+    small_market.store(home := Home(tmp_path_factory.mktemp("causes")))
+    return small_market, post_market(home, small_market.days[-1])
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,15 @@ from schemas.home import Home
 from schemas.slots import Slot
 from tasks.units.post_market import POST_MARKET_UNITS
 from tests.support.model_server import ModelServer
-from tests.support.runs import play, sihwang
+from tests.support.runs import in_a_process, play
 from warehouse import readers
 
 UNITS = [unit.id for unit in POST_MARKET_UNITS]
+
+
+@pytest.fixture
+def answer(command):
+    return lambda *arguments, expect=0: json.loads(command(*arguments, "--json", expect=expect))
 
 
 def task_runs(home):
@@ -32,23 +37,23 @@ def task_runs(home):
     }
 
 
-def test_run_publishes_a_report_through_a_dag_of_named_tasks(market_home, market, tmp_path):
-    day = market.days[-9]
+def test_run_publishes_a_report_through_a_dag_of_named_tasks(small_home, small_market, migrated_prefect, tmp_path):
+    day = small_market.days[-9]
     (tmp_path / "tasks.py").write_text("raise SystemExit('not ours')", encoding="utf-8")
-    summary = sihwang("run", "post-market", "--date", day, "--offline", "--json")
+    summary = in_a_process("run", "post-market", "--date", day, "--offline", "--json")
     assert (summary["date"], summary["slot"], summary["status"]) == (str(day), "post-market", "OK")
     assert [(unit["id"], unit["status"]) for unit in summary["units"]] == [
         (unit, "SKIP" if unit in ("6.5", "7.5") else "OK") for unit in UNITS
     ]
-    assert summary["report"] == str(market_home.reports / f"{day:%Y%m%d}_post_market.md")
-    assert market_home.report(day, Slot.POST_MARKET, ".html").stat().st_size > 10_000
-    view = json.loads((market_home.outputs(day) / "post_market_view.json").read_text(encoding="utf-8"))
-    stored = readers.query(market_home, "SELECT code, verdict FROM verdicts")
+    assert summary["report"] == str(small_home.reports / f"{day:%Y%m%d}_post_market.md")
+    assert small_home.report(day, Slot.POST_MARKET, ".html").stat().st_size > 10_000
+    view = json.loads((small_home.outputs(day) / "post_market_view.json").read_text(encoding="utf-8"))
+    stored = readers.query(small_home, "SELECT code, verdict FROM verdicts")
     assert {row["code"]: row["verdict"] for row in stored} == {
         code: stock["verdict"]["verdict"] for code, stock in view["stocks"].items()
     }
 
-    tasks = task_runs(market_home)
+    tasks = task_runs(small_home)
     assert {f"unit {unit}" for unit in UNITS} <= tasks.keys() and list(tasks)[-1] == "publish"
     agents = {f"{domain} agent" for domain in DOMAIN_NAMES}
     assert (tasks["features"], tasks["chart agent"]) == ({"ingest"}, {"features"})
@@ -57,76 +62,79 @@ def test_run_publishes_a_report_through_a_dag_of_named_tasks(market_home, market
     assert tasks["publish"] == {"features", "synthesis", *(f"unit {unit}" for unit in UNITS)}
 
 
-def test_a_backfill_equals_the_same_days_run_one_by_one_and_resumes(market_home, market, prefect_url, tmp_path):
+def test_a_backfill_equals_the_same_days_run_one_by_one_and_resumes(small_home, small_market, answer, tmp_path):
     from flows.slots import SLOT_FLOWS
     from schemas.requests import SlotRequest
 
-    days, single = market.days[-3:], Home(tmp_path / "single")
-    shutil.copytree(market_home.root, single.root)
-    assert sihwang("backfill", days[0], days[1], "--offline", "--json")["done"] == 6
-    resumed = sihwang("backfill", days[0], days[2], "--offline", "--json")
-    assert (resumed["done"], resumed["skipped"]) == (3, 6)
+    days, single = small_market.days[-2:], Home(tmp_path / "single")
+    shutil.copytree(small_home.root, single.root)
+    assert answer("backfill", days[0], days[0], "--slot", "morning", "--offline")["done"] == 1
+    resumed = answer("backfill", *days, "--offline")
+    assert (resumed["done"], resumed["skipped"]) == (5, 1)
     for day in days:
         for slot in Slot:
             SLOT_FLOWS[slot](SlotRequest(home=single.root, slot=slot, day=day, offline=True))
-            assert single.report(day, slot).read_bytes() == market_home.report(day, slot).read_bytes()
+            assert single.report(day, slot).read_bytes() == small_home.report(day, slot).read_bytes()
 
 
 def test_rerunning_a_partial_unit_asks_only_it_and_its_dependants_and_mends_the_report(
-    market_home, market, prefect_url
+    small_home, small_market, command, answer, monkeypatch
 ):
-    day = market.days[-1]
+    day = small_market.days[-1]
     with ModelServer(lambda request: "rubbish" if "volatility" in request.schema["properties"] else None) as server:
-        model = {"SIHWANG_LLM__MODEL": "scripted", "OPENAI_BASE_URL": server.url}
-        broken = sihwang("run", "post-market", "--date", day, "--offline", "--json", expect=3, **model)
+        monkeypatch.setenv("SIHWANG_LLM__MODEL", "scripted")
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        broken = answer("run", "post-market", "--date", day, "--offline", expect=3)
         assert [unit for unit in broken["units"] if unit["status"] == "PARTIAL"] == [
             {"id": "2", "status": "PARTIAL", "attempts": 3}
         ]
-        status = sihwang("status").stdout
+        status = command("status")
         assert "attempt 3:" in status
         assert f"sihwang rerun post-market --date {day} --unit 2" in status
 
         server.script, server.requests = None, []
-        shutil.rmtree(market_home.cache)
-        mended = sihwang("rerun", "post-market", "--date", day, "--unit", "2", "--json", **model)
+        shutil.rmtree(small_home.cache)
+        mended = answer("rerun", "post-market", "--date", day, "--unit", "2")
         assert [list(each.schema["properties"]) for each in server.requests] == [
             ["flows", "volatility"],
             ["market", "themes", "rotation"],
         ]
         assert (mended["status"], mended["revision"], mended["changes"]) == ("OK", 2, ["unit 2: PARTIAL -> OK"])
 
-    assert "PARTIAL" not in market_home.report(day, Slot.POST_MARKET).read_text(encoding="utf-8")
-    assert "PARTIAL" in sihwang("report", "post-market", "--revision", "1").stdout
+    assert "PARTIAL" not in small_home.report(day, Slot.POST_MARKET).read_text(encoding="utf-8")
+    assert "PARTIAL" in command("report", "post-market", "--revision", "1")
 
 
-def test_analyze_agrees_with_why_and_its_files_synthesize_to_the_same_verdict(market_home, market, tmp_path):
-    day = market.days[-1]
-    decision = play(market_home, day, slots=[Slot.POST_MARKET])[day, Slot.POST_MARKET].decisions.called("GO")[0]
-    [analysed] = sihwang("analyze", decision.name, "--offline", "--out", "answers", "--json")
-    explained = sihwang("why", decision.code, "--json")
+def test_analyze_agrees_with_why_and_its_files_synthesize_to_the_same_verdict(
+    small_home, small_market, command, answer, tmp_path
+):
+    day = small_market.days[-1]
+    decision = play(small_home, day, slots=[Slot.POST_MARKET])[day, Slot.POST_MARKET].decisions.called("GO")[0]
+    [analysed] = answer("analyze", decision.name, "--offline", "--out", "answers")
+    explained = answer("why", decision.code)
     assert analysed["agents"] == explained["agents"]
     assert (analysed["verdict"], analysed["shares"]) == ("GO", explained["shares"])
-    sihwang("synthesize", "--dir", "answers")
+    command("synthesize", "--dir", "answers")
     [decided] = json.loads((tmp_path / "answers/verdicts.json").read_text(encoding="utf-8"))
     assert (decided["verdict"], decided["weighted_score"]) == ("GO", explained["weighted_score"])
-    assert f"Buy {decision.shares:,} shares" in sihwang("why", decision.name).stdout
-    assert decision.name in sihwang("why", decision.name[:-1], expect=1).stderr
+    assert f"Buy {decision.shares:,} shares" in command("why", decision.name)
+    assert decision.name in command("why", decision.name[:-1], expect=1)
 
 
-def test_a_day_without_bars_fails_naming_the_last_good_day(market_home, market, prefect_url):
-    monday = market.days[-1] + timedelta(3)
-    refused = sihwang("run", "post-market", "--date", monday, "--offline", expect=1)
-    assert f"No bars for {monday}. The last good day is {market.days[-1]}." in refused.stderr
-    assert not market_home.reports.exists()
-    assert sihwang("status", "--json")["mend"] == [f"sihwang run post-market --date {monday}"]
+def test_a_day_without_bars_fails_naming_the_last_good_day(small_home, small_market, command, answer):
+    monday = small_market.days[-1] + timedelta(3)
+    refused = command("run", "post-market", "--date", monday, "--offline", expect=1)
+    assert f"No bars for {monday}. The last good day is {small_market.days[-1]}." in refused
+    assert not small_home.reports.exists()
+    assert answer("status")["mend"] == [f"sihwang run post-market --date {monday}"]
 
 
-def test_a_closed_day_says_so():
-    assert "closed on 2026-05-05" in sihwang("run", "morning", "--date", "2026-05-05").stdout
+def test_a_closed_day_says_so(command):
+    assert "closed on 2026-05-05" in command("run", "morning", "--date", "2026-05-05")
 
 
 @pytest.mark.parametrize(
-    ("command", "named"),
+    ("line", "named"),
     [
         ("run post-market --date 2099-01-05", "cannot run before"),
         ("run post-market --date 14/05/2026", "2026-05-14"),
@@ -137,27 +145,29 @@ def test_a_closed_day_says_so():
         ("rerun morning --date 2026-05-14", "mo1"),
     ],
 )
-def test_wrong_usage_is_refused_with_the_way_out(command, named, home):
-    assert named in sihwang(*command.split(), "--offline", expect=2).stderr
+def test_wrong_usage_is_refused_with_the_way_out(line, named, home, sihwang):
+    code, _, error = sihwang(*line.split(), "--offline")
+    assert code == 2 and named in error
     assert not home.root.exists()
 
 
-def test_the_demo_plays_every_verdict_and_leaves_the_users_home_alone(home, prefect_url):
-    played = sihwang("demo", "--days", "6", "--json", SIHWANG_LLM__MODEL="must-not-be-called")
+def test_the_demo_plays_every_verdict_and_leaves_the_users_home_alone(home, command, answer, monkeypatch):
+    monkeypatch.setenv("SIHWANG_LLM__MODEL", "must-not-be-called")
+    played = answer("demo", "--days", "2")
     assert [run["status"] for run in played["runs"]] == ["OK"] * 3
     assert all(played["backfill"]["verdicts"][call] for call in ("GO", "WAIT", "PASS"))
     assert [path.name for path in home.root.iterdir()] == ["demo"]
-    assert "no demo made it" in sihwang("demo", "--home", home.root, expect=2).stderr
+    assert "no demo made it" in command("demo", "--home", home.root, expect=2)
 
 
-def test_status_in_an_empty_home_points_to_the_demos(home):
+def test_status_in_an_empty_home_points_to_the_demos(home, command):
     (home.root / "demo").mkdir(parents=True)
-    assert f'--home "{home.root / "demo"}" status' in sihwang("status").stdout
+    assert f'--home "{home.root / "demo"}" status' in command("status")
 
 
-def test_rerunning_what_failed_when_nothing_did_adds_no_revision(market_home, market):
-    day = market.days[-1]
-    play(market_home, day, slots=[Slot.POST_MARKET])
-    assert "Nothing failed" in sihwang("rerun", "post-market", "--date", day, "--failed").stdout
-    assert sihwang("rerun", "post-market", "--date", day, "--failed", "--json")["status"] == "OK"
-    assert readers.query(market_home, "SELECT revision FROM all_runs") == [{"revision": 1}]
+def test_rerunning_what_failed_when_nothing_did_adds_no_revision(small_home, small_market, command, answer):
+    day = small_market.days[-1]
+    play(small_home, day, slots=[Slot.POST_MARKET])
+    assert "Nothing failed" in command("rerun", "post-market", "--date", day, "--failed")
+    assert answer("rerun", "post-market", "--date", day, "--failed")["status"] == "OK"
+    assert readers.query(small_home, "SELECT revision FROM all_runs") == [{"revision": 1}]

@@ -1,5 +1,6 @@
 """Whole slots with a scripted model on loopback."""
 
+from itertools import cycle
 from types import SimpleNamespace
 
 import pytest
@@ -25,26 +26,26 @@ def lie(request):
     return plain_answer(request.schema, prose=f"외인이 {FALSE_FIGURE}원을 순매수했다.")
 
 
-def test_a_false_figure_in_every_answer_reaches_no_report_and_allows_no_go(market_home, market):
+def test_a_false_figure_in_every_answer_reaches_no_report_and_allows_no_go(small_home, small_market):
     with ModelServer(lie) as server:
-        reports = play(market_home, market.days[-1], llm=model(server))
-    written = [path for folder in ("reports", "outputs") for path in (market_home.root / folder).rglob("*.*")]
+        reports = play(small_home, small_market.days[-1], llm=model(server))
+    written = [path for folder in ("reports", "outputs") for path in (small_home.root / folder).rglob("*.*")]
     assert len(written) > 20
     assert not [path for path in written if FALSE_FIGURE in path.read_text(encoding="utf-8")]
     for report in reports.values():
         assert report.status == "PARTIAL"
         assert not report.decisions.called("GO")
-    assert reports[market.days[-1], Slot.POST_MARKET].units["2"].attempts == 3
-    [logged] = readers.query(market_home, "SELECT count(*) n, bool_or(passed) passed FROM llm_calls")
+    assert reports[small_market.days[-1], Slot.POST_MARKET].units["2"].attempts == 3
+    [logged] = readers.query(small_home, "SELECT count(*) n, bool_or(passed) passed FROM llm_calls")
     assert logged == {"n": len(server.requests), "passed": False}
 
 
-def test_a_server_with_anthropics_rules_completes_a_whole_day_with_no_fallback(market_home, market):
+def test_a_server_with_anthropics_rules_completes_a_whole_day_with_no_fallback(small_home, small_market):
     with ModelServer(claude) as server:
-        reports = play(market_home, market.days[-1], llm=model(server))
+        reports = play(small_home, small_market.days[-1], llm=model(server))
     assert [report.status for report in reports.values()] == ["OK"] * 3
     assert set(map(mode_of, server.requests)) == {"json_schema"}
-    [logged] = readers.query(market_home, "SELECT count(DISTINCT slot) slots, bool_and(passed) passed FROM llm_calls")
+    [logged] = readers.query(small_home, "SELECT count(DISTINCT slot) slots, bool_and(passed) passed FROM llm_calls")
     assert logged == {"slots": 3, "passed": True}
 
 
@@ -64,54 +65,53 @@ def test_doctor_asks_with_an_agents_schema_and_says_what_worked(home, script, se
     assert {"score", "catalyst"} <= server.requests[0].schema["properties"].keys()
 
 
-def test_a_model_that_fails_once_is_repaired_by_the_retry(market_home, market):
+def test_a_model_that_fails_once_is_repaired_by_the_retry(small_home, small_market):
     with ModelServer(lambda request: None if request.is_retry else lie(request)) as server:
-        report = post_market(market_home, market.days[-1], llm=model(server))
+        report = post_market(small_home, small_market.days[-1], llm=model(server))
     assert report.status == "OK"
     assert report.units["2"].attempts == 2
     assert PROSE in text(report)
     assert FALSE_FIGURE not in text(report)
 
 
-def test_the_same_day_again_calls_nothing_and_gives_the_same_report(market_home, market):
+def test_the_same_day_again_calls_nothing_and_gives_the_same_report(small_home, small_market):
     with ModelServer() as server:
-        first = post_market(market_home, market.days[-1], llm=model(server))
+        first = post_market(small_home, small_market.days[-1], llm=model(server))
         calls, characters = len(server.requests), sum(each.characters for each in server.requests)
-        again = post_market(market_home, market.days[-1], llm=model(server))
+        again = post_market(small_home, small_market.days[-1], llm=model(server))
     assert len(server.requests) == calls
     assert again.markdown == first.markdown
     assert characters / len(first.decisions.stocks) < 25_000
 
 
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "rubbish",
-        {"flows": [], "volatility": [point(" ")]},
-        completion(None, refusal="no"),
-        completion('{"verdict": "긍', finish_reason="length"),
-        error(429, code="insufficient_quota"),
-    ],
-    ids=["rubbish", "blank", "refusal", "cut off", "no credit"],
+UNUSABLE = (
+    "rubbish",
+    {"flows": [], "volatility": [point(" ")]},
+    completion(None, refusal="no"),
+    completion('{"verdict": "긍', finish_reason="length"),
 )
-def test_a_broken_model_gives_a_partial_report_with_its_tables(market_home, market, reply):
-    with ModelServer(lambda _: reply) as server:
-        report = post_market(market_home, market.days[-1], llm=model(server))
+
+
+@pytest.mark.parametrize("replies", [UNUSABLE, [error(429, code="insufficient_quota")]], ids=["unusable", "no credit"])
+def test_a_broken_model_gives_a_partial_report_with_its_tables(small_home, small_market, replies):
+    in_turn = cycle(replies)
+    with ModelServer(lambda _: next(in_turn)) as server:
+        report = post_market(small_home, small_market.days[-1], llm=model(server))
     assert report.status == "PARTIAL"
     assert text(report).count("> **PARTIAL**") > 2
     assert report.units["2"].status == "PARTIAL"
     assert report.units["2"].markdown.count("\n|") > 10
 
 
-def test_confidence_is_capped_by_the_share_of_inputs_present(market_home, market):
+def test_confidence_is_capped_by_the_share_of_inputs_present(small_home, small_market):
     def sure(request):
         answer = plain_answer(request.schema)
         return answer | {"confidence": 1.0} if "confidence" in answer else answer
 
-    forget(market_home, "filings", "filing_searches")
-    by_rule = post_market(market_home, market.days[-1]).decisions
+    forget(small_home, "filings", "filing_searches")
+    by_rule = post_market(small_home, small_market.days[-1]).decisions
     with ModelServer(sure) as server:
-        by_model = post_market(market_home, market.days[-1], llm=model(server)).decisions
+        by_model = post_market(small_home, small_market.days[-1], llm=model(server)).decisions
 
     def confidences(decisions):
         return [result.confidence for decision in decisions.stocks.values() for result in decision.analysis.results]
@@ -120,7 +120,7 @@ def test_confidence_is_capped_by_the_share_of_inputs_present(market_home, market
     assert min(confidences(by_model)) < 1
 
 
-def test_declined_signals_are_listed_with_their_reason_and_the_macro_prompt_has_each_verdict(market_home, market):
+def test_declined_signals_are_listed_with_their_reason_and_the_macro_prompt_has_each_verdict(small_home, small_market):
     def decline(request):
         answer = plain_answer(request.schema)
         return (
@@ -128,7 +128,7 @@ def test_declined_signals_are_listed_with_their_reason_and_the_macro_prompt_has_
         )
 
     with ModelServer(decline) as server:
-        evening = play(market_home, market.days[-1], llm=model(server))[market.days[-1], Slot.EVENING]
+        evening = play(small_home, small_market.days[-1], llm=model(server))[small_market.days[-1], Slot.EVENING]
     scenarios = evening.units["ev3"]
     assert scenarios.facts.proposals and not scenarios.predictions
     assert scenarios.markdown.count("〔모델 해석: 힘이 모자라 보인다.〕") == len(scenarios.facts.proposals)

@@ -15,17 +15,17 @@ from tasks.sources.services import SERVICES
 
 
 @pytest.fixture
-def configure(market_home, receiver):
+def configure(small_home, receiver):
     """Every source is disabled, so a run is online, and may notify, yet contacts nothing else."""
 
     def write(closed=()):
-        market_home.settings_file.write_text(
+        small_home.settings_file.write_text(
             f"[sources]\ndisabled = {json.dumps(list(SERVICES))}\n"
             f"[notify]\nurls = ['json://{receiver.address}']\nretry_seconds = 0\n"
             f"[calendar]\nclosed = [{', '.join(map(str, closed))}]\n",
             encoding="utf-8",
         )
-        return market_home
+        return small_home
 
     return write
 

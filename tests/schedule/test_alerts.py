@@ -87,6 +87,7 @@ class KillsTheSender(list):
             self.sender.wait()
 
 
+@pytest.mark.soak
 def test_a_day_delivers_each_alert_once_and_one_cut_off_by_a_kill_again_as_a_repeat(desk, day, receiver):
     dipped, winner, split, calm, bought, killed, blind, gapped, sunk, entered, *theme = day.codes[:16]
     held = [day.holding(code, 95) for code in (dipped, split, calm, killed, blind)] + [day.holding(winner, 90, 110, 98)]

@@ -25,7 +25,8 @@ def client(prefect_url):
         yield opened
 
 
-def test_a_real_worker_runs_a_deployed_slot(market_home, client, started, monkeypatch):
+@pytest.mark.soak
+def test_a_real_worker_runs_a_deployed_slot(small_home, client, started, monkeypatch):
     old_flow = client.create_flow_from_name("sihwang")
     client.create_deployment(old_flow, "morning", entrypoint="flows.schedule.run_job")
     theirs = client.create_deployment(old_flow, "theirs", entrypoint="their.own")
@@ -42,7 +43,7 @@ def test_a_real_worker_runs_a_deployed_slot(market_home, client, started, monkey
         assert worker.wait(180) == 0
     assert client.read_flow_run(run.id).state.message.startswith("2026-05-14 post-market: OK, replay")
     assert len(client.read_artifacts(flow_run_filter=FlowRunFilter(id={"any_": [run.id]}))) == 3
-    assert query(market_home, "SELECT slot, status FROM runs") == [{"slot": "post-market", "status": "OK"}]
+    assert query(small_home, "SELECT slot, status FROM runs") == [{"slot": "post-market", "status": "OK"}]
 
 
 def test_an_unknown_pool_names_the_nearest(client):

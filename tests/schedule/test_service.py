@@ -10,7 +10,7 @@ from prefect.client.schemas.schedules import IntervalSchedule
 from flows.server.starting import scheduled_url
 from warehouse.readers import query
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+pytestmark = [pytest.mark.soak, pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")]
 
 
 def await_serving(schedule, wait_for):
@@ -19,7 +19,7 @@ def await_serving(schedule, wait_for):
 
 
 def test_a_real_server_fires_a_schedule_twice_and_one_message_arrives(
-    live_home, receiver, hostile_folder, started, wait_for
+    live_home, receiver, hostile_folder, migrated_prefect, started, wait_for
 ):
     with started("sihwang", "schedule", "--port", "0", "--no-catch-up") as schedule:
         await_serving(schedule, wait_for)
@@ -47,7 +47,9 @@ def test_a_real_server_fires_a_schedule_twice_and_one_message_arrives(
     assert runs == [{"slot": "post-market", "revision": 1, "live": True}]
 
 
-def test_a_start_catches_up_and_sigterm_in_the_middle_leaves_no_process(live_home, receiver, started, wait_for):
+def test_a_start_catches_up_and_sigterm_in_the_middle_leaves_no_process(
+    live_home, receiver, migrated_prefect, started, wait_for
+):
     with started("sihwang", "schedule", "--port", "0") as schedule:
         await_serving(schedule, wait_for)
         wait_for((live_home.locks / "run.lock").exists)

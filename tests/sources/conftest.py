@@ -1,4 +1,3 @@
-import gc
 import shutil
 from functools import partial
 
@@ -7,7 +6,6 @@ import pytest
 from schemas.calendar import in_seoul
 from schemas.home import Home
 from schemas.tables import TABLES
-from tasks.quality import gate
 from tasks.quality.conform import conform
 from tasks.sources.session import Session
 from tests.sources.helpers import YESTERDAY, served_rows
@@ -18,27 +16,9 @@ from tests.support.providers_market import DAY
 from warehouse import lake
 
 
-@pytest.fixture(scope="session")
-def passed_the_gate():
-    # The collector would otherwise walk these libraries' million objects again and again.
-    gc.disable()
-    gate.great_expectations()
-    gc.freeze()
-    gc.enable()
-    return {}
-
-
 @pytest.fixture(autouse=True)
-def each_batch_is_checked_once(passed_the_gate, monkeypatch):
-    """The quality gate takes most of a test's time, and many tests store the very same rows."""
-
-    def check(table, rows, calendar, now):
-        key = table.name, frozenset(zip(*rows.to_pydict().values(), strict=True)), len(rows)
-        if key not in passed_the_gate or now < passed_the_gate[key][0]:
-            passed_the_gate[key] = now, gate.check(table, rows, calendar, now)
-        return passed_the_gate[key][1]
-
-    monkeypatch.setattr("tasks.quality.store.check", check)
+def quick_gate(each_batch_is_checked_once):
+    pass
 
 
 @pytest.fixture(scope="session")

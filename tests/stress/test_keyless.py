@@ -22,13 +22,15 @@ NEEDED_FOR_A_GO = {
 
 
 @pytest.fixture
-def day(market):
-    return market.days[-1]
+def day(small_market):
+    return small_market.days[-1]
 
 
 @pytest.fixture
-def providers(market, day, home, monkeypatch, set_time):
-    with Providers({table.name: rows for table, rows in market.tables.items()}, in_seoul(day, 16, 5)) as providers:
+def providers(small_market, day, home, monkeypatch, set_time, each_batch_is_checked_once):
+    with Providers(
+        {table.name: rows for table, rows in small_market.tables.items()}, in_seoul(day, 16, 5)
+    ) as providers:
         set_time(providers.now)
         monkeypatch.setenv("SIHWANG_SOURCES", providers.environment()["SIHWANG_SOURCES"])
         yield providers
@@ -53,7 +55,8 @@ def test_a_first_run_reaches_a_full_size_go_and_the_evening_fetches_every_eligib
     set_time(providers.now)
     assert json.loads(command("run", "evening", "--json"))["status"] == "OK"
     flows = History(home, CALENDAR).as_of(providers.now).table(STOCK_FLOWS, day, day)
-    assert len(set(flows["code"].to_pylist()) - analysed) > len(analysed)
+    eligible = {each["code"] for each in json.loads(command("odds", "--json"))}
+    assert eligible - analysed and eligible <= set(flows["code"].to_pylist())
 
 
 def test_a_run_left_without_what_a_go_needs_says_so_first_and_is_mended_by_fetching_again(

@@ -28,7 +28,7 @@ def tables():
 
 
 @pytest.fixture
-def providers(tables, home, monkeypatch, set_time):
+def providers(tables, home, monkeypatch, set_time, each_batch_is_checked_once):
     """At 16:05 on DAY, with KIS keys and one watched stock."""
     home.root.mkdir()
     (home.root / "watchlist.csv").write_text(f"code\n{WATCHED}\n", encoding="utf-8")

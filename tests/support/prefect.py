@@ -1,9 +1,12 @@
 """One real Prefect server for all the tests that run a flow."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from flows.server.client import client_settings
-from flows.server.settings import client_variables
+from flows.server.settings import client_variables, prefect_folder
 from flows.server.starting import own_server
 from schemas.home import Home
 
@@ -23,3 +26,17 @@ def prefect_url(running_prefect):
     home, url = running_prefect
     with client_settings(client_variables(home, url), isolated=True):
         yield url
+
+
+@pytest.fixture
+def migrated_prefect(home, running_prefect):
+    """Gives `home` an empty Prefect database, which a server of its own then need not migrate."""
+    prefect_folder(home).mkdir(parents=True)
+    with (
+        closing(sqlite3.connect(prefect_folder(running_prefect[0]) / "prefect.db")) as source,
+        closing(sqlite3.connect(prefect_folder(home) / "prefect.db")) as copy,
+    ):
+        source.backup(copy)
+        copy.executescript(
+            "pragma foreign_keys = on; delete from flow_run; delete from task_run; delete from deployment;"
+        )

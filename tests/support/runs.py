@@ -43,8 +43,8 @@ def text(report):
     return plain(report.markdown)
 
 
-def sihwang(*arguments, expect=0, **variables):
-    """The real command, in a process of its own. With --json, what it printed, parsed."""
+def in_a_process(*arguments, expect=0, **variables):
+    """The real command, which takes seconds to start. With --json, what it printed, parsed."""
     done = subprocess.run(
         [sys.executable, "-P", "-m", "sihwang", *map(str, arguments)],
         env=os.environ | variables,

@@ -13,6 +13,8 @@ from tests.support.runs import LONG_AFTER, play
 from tests.survival.mishaps import copy_of, differences, state
 
 
+@pytest.mark.soak
+@pytest.mark.new_warehouse
 def test_a_dask_cluster_gives_the_same_backfill(small_home, small_market, prefect_url, sihwang, tmp_path):
     pytest.importorskip("distributed")
     from distributed import Client, LocalCluster

@@ -96,8 +96,8 @@ def test_mending_around_live_days_leaves_them_as_published(small_home, days, com
 
     run_live(Slot.EVENING, days[2])
     fresh, before = copy_of(small_home, tmp_path / "fresh"), published()
-    for day in (days[1], days[3], days[0]):
-        play(small_home, day)
+    for day, slot in ((days[1], Slot.EVENING), (days[3], Slot.MORNING), (days[0], Slot.POST_MARKET)):
+        play(small_home, day, slots=[slot])
     follow(small_home, command)
     assert all(before)
     assert published() == before
@@ -106,7 +106,7 @@ def test_mending_around_live_days_leaves_them_as_published(small_home, days, com
 
 def test_a_failed_day_is_mended_once_its_bars_come(home, small_market, stored_small_market, days, command, tmp_path):
     bars_arrive = store(home, small_market, without=(BARS, pc.field("date") == days[1]))
-    command(f"backfill {days[0]} {days[3]}", expect=1)
+    command(f"backfill {days[0]} {days[2]}", expect=1)
     assert [run["status"] for run in status.runs(home)].count("FAILED") == 3
     bars_arrive()
     follow(home, command)

@@ -16,6 +16,7 @@ from warehouse import database, readers
 from warehouse.files import write_text
 from warehouse.ledger import Ledger
 
+pytestmark = pytest.mark.new_warehouse
 forks = pytest.mark.skipif(sys.platform == "win32", reason="the commands are forks")
 ENDINGS = {kill: (-9, ""), interrupt: (130, "Interrupted"), limit_files: (1, "no room")}
 
@@ -31,6 +32,7 @@ def survive(start, arguments, trials, folder):
         assert harm(home, arguments, expected) == [], moment
 
 
+@pytest.mark.soak
 @forks
 def test_an_import_killed_between_tables_or_out_of_room_can_be_given_again(home, small_market, tmp_path):
     home.root.mkdir()
@@ -40,6 +42,7 @@ def test_an_import_killed_between_tables_or_out_of_room_can_be_given_again(home,
     survive(home, ["import", *tmp_path.glob("*.parquet")], trials, tmp_path)
 
 
+@pytest.mark.soak
 @forks
 def test_a_run_killed_while_publishing_or_out_of_room_can_be_given_again(
     small_home, small_market, prefect_url, tmp_path
@@ -49,6 +52,7 @@ def test_a_run_killed_while_publishing_or_out_of_room_can_be_given_again(
     survive(small_home, ["run", "evening", "--date", small_market.days[-1], "--offline"], trials, tmp_path)
 
 
+@pytest.mark.soak
 @forks
 def test_a_backfill_killed_or_interrupted_among_its_reports_resumes(small_home, small_market, prefect_url, tmp_path):
     database.ensure_published(small_home)
@@ -56,6 +60,7 @@ def test_a_backfill_killed_or_interrupted_among_its_reports_resumes(small_home, 
     survive(small_home, arguments, [(kill, Moment("reports", 7)), (interrupt, Moment("reports", 6))], tmp_path)
 
 
+@pytest.mark.soak
 @forks
 def test_ctrl_c_inside_duckdb_is_an_interruption_and_not_an_error(home):
     database.ensure_published(home)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
-from hypothesis import Phase, example, given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from schemas.calendar import in_seoul
@@ -68,26 +68,32 @@ def check_nothing_moves(market, last_turn, corrected_after, snapshot_after_days,
         assert knowable(now, cutoff) == knowable(then, cutoff)
 
 
-@settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
+def test_rows_added_or_changed_after_a_cutoff_in_every_table_move_no_earlier_result(small_market):
+    check_nothing_moves(small_market, last_turn=3, corrected_after=timedelta(days=9), snapshot_after_days=9, seed=1)
+
+
+@pytest.mark.soak
+@settings(max_examples=3, phases=[Phase.generate])
 @given(
     last_turn=st.integers(1, len(TURNS) - 1),
     corrected_after=st.timedeltas(timedelta(microseconds=1), timedelta(days=5)),
     snapshot_after_days=st.integers(1, 5),
     seed=st.integers(0, 2**32),
 )
-@example(last_turn=3, corrected_after=timedelta(days=9), snapshot_after_days=9, seed=1)
-def test_rows_added_or_changed_after_a_cutoff_in_every_table_move_no_earlier_result(
+def test_nothing_moves_whatever_the_cutoff_and_whenever_the_changes_come(
     small_market, last_turn, corrected_after, snapshot_after_days, seed
 ):
     check_nothing_moves(small_market, last_turn, corrected_after, snapshot_after_days, seed)
 
 
+@pytest.mark.soak
 def test_the_property_notices_a_view_that_sees_a_second_too_far(small_market, monkeypatch):
     monkeypatch.setattr(View, "_cutoff_us", property(lambda view: (view.cutoff.timestamp() + 1) * 10**6))
     with pytest.raises(AssertionError, match="moved in a backfill"):
         check_nothing_moves(small_market, 1, timedelta(days=9), 9, 1)
 
 
+@pytest.mark.soak
 def test_the_property_notices_a_tape_shared_across_a_correction(small_market, monkeypatch):
     monkeypatch.setattr(History, "corrections", lambda *_, **__: {})
     monkeypatch.setattr(History, "revision_times", lambda *_: [])

@@ -25,6 +25,8 @@ from warehouse.ledger import prune_calls, record_failure
 from warehouse.queries.status import runs
 from warehouse.readers import query
 
+pytestmark = pytest.mark.new_warehouse
+
 
 @pytest.fixture(scope="module")
 def start(tmp_path_factory):
@@ -55,6 +57,7 @@ def whole(start):
     return ledger_rows(start)
 
 
+@pytest.mark.soak
 def test_a_harmed_file_gives_the_right_report_or_an_alert_and_repair_brings_all_back(
     start, receiver, prefect_url, tmp_path
 ):

@@ -20,7 +20,10 @@ from warehouse.files import lock
 from warehouse.ledger import record_failure
 from warehouse.queries import status
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands are forks")
+pytestmark = [
+    pytest.mark.skipif(sys.platform == "win32", reason="the commands are forks"),
+    pytest.mark.new_warehouse,
+]
 
 NOTEBOOK = """
 import sys, duckdb
@@ -48,6 +51,7 @@ def reports(home):
     return {path.name: path.read_bytes() for path in home.reports.glob("*.md")}
 
 
+@pytest.mark.soak
 def test_the_same_run_twice_at_once_stores_one_revision(small_home, small_market, prefect_url, tmp_path):
     day, alone = small_market.days[-1], copy_of(small_home, tmp_path / "alone")
     at_once(small_home, run("evening", day), run("evening", day))
@@ -56,6 +60,7 @@ def test_the_same_run_twice_at_once_stores_one_revision(small_home, small_market
     assert reports(small_home) == reports(alone)
 
 
+@pytest.mark.soak
 def test_a_run_during_a_backfill_leaves_the_days_in_order(small_home, small_market, prefect_url, tmp_path):
     (first, last), alone = small_market.days[-2:], copy_of(small_home, tmp_path / "alone")
     at_once(small_home, ["backfill", first, last, "--offline"], run("post-market", last))
@@ -64,6 +69,7 @@ def test_a_run_during_a_backfill_leaves_the_days_in_order(small_home, small_mark
     assert reports(small_home) == reports(alone)
 
 
+@pytest.mark.soak
 def test_a_run_during_an_import_sees_the_batches_that_it_records(home, small_market, prefect_url, tmp_path):
     day, late = small_market.days[-1], [STOCK_FLOWS, NEWS]
     for table, rows in small_market.tables.items():
@@ -89,6 +95,7 @@ class Notebook(subprocess.Popen):
         return self.stdout.readline().strip()
 
 
+@pytest.mark.soak
 @pytest.mark.parametrize("mode", ["read-only", "read-write"])
 def test_an_open_notebook_blocks_nothing_and_sees_each_run_whole(small_home, small_market, prefect_url, mode):
     first, last = small_market.days[-2:]

@@ -10,10 +10,10 @@ from tests.support.runs import play
 
 
 @pytest.fixture(scope="module")
-def unit(market, tmp_path_factory):
+def unit(small_market, tmp_path_factory):
     """Of the day on which a holding's bonus issue is put off, at 14:00."""
-    home, day = Home(tmp_path_factory.mktemp("agenda")), market.days[-3]
-    furnish(home, market)
+    home, day = Home(tmp_path_factory.mktemp("agenda")), small_market.days[-3]
+    furnish(home, small_market)
     reports = play(home, day)
     return lambda slot, name: plain(reports[day, slot].units[name].markdown)
 
@@ -30,10 +30,10 @@ def test_the_users_stocks_lead_and_a_date_that_is_put_off_moves_between_two_repo
     assert "21:30 미국 소비자물가지수" in evening and "법정 제출 기한" in evening
 
 
-def test_each_card_quotes_the_business_and_the_reason_and_dates_its_next_catalyst(unit):
+def test_each_card_quotes_the_business_and_the_reason_and_dates_its_next_catalyst(unit, small_market):
     cards = unit(Slot.POST_MARKET, "5").split("\n### ")[1:]
     assert any("편입 사유: “" in card for card in cards)
     for card in cards:
-        assert "주력으로 영위함.” (가상기업정보, 2025-02-21 기준)" in card and "설립" not in card
+        assert f"주력으로 영위함.” (가상기업정보, {small_market.days[0]} 기준)" in card and "설립" not in card
         assert "편입 사유: “" in card or "(업종)" in card.splitlines()[0]
         assert "구조적 경쟁력 [미확인]" not in card and "- 다음 촉매: 2026-" in card

@@ -18,8 +18,8 @@ def test_a_unit_whose_facts_take_an_undeclared_result_cannot_be_made():
             attrs.evolve(ENTRY_BOARD, needs=needs)
 
 
-def test_reaching_for_verdicts_through_the_context_is_a_named_failure_and_not_an_empty_list(market_home, market):
-    context = post_market(market_home, market.days[-1]).context
+def test_reaching_for_verdicts_through_the_context_is_a_named_failure_and_not_an_empty_list(small_home, small_market):
+    context = post_market(small_home, small_market.days[-1]).context
     forgetful = attrs.evolve(LEADERS, needs=NOTHING, facts=lambda context: context.decisions.called("GO"))
     result = forgetful.write(context, [], ask=None)
     assert result.status == "PARTIAL" and "'SlotContext' object has no attribute 'decisions'" in result.markdown

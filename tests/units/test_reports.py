@@ -119,14 +119,14 @@ def test_the_morning_after_a_holiday_covers_every_us_day_missed(reports, market)
     assert index.change == pytest.approx(100 * ((1 + first / 100) * (1 + second / 100) - 1))
 
 
-def test_a_day_that_opens_late_shows_its_own_hours(market_home, market):
-    market_home.settings_file.write_text(f"[calendar]\ndelayed = [{market.days[-1]}]", encoding="utf-8")
-    assert "**오전 (10:00~11:30)**" in text(post_market(market_home, market.days[-1]))
+def test_a_day_that_opens_late_shows_its_own_hours(small_home, small_market):
+    small_home.settings_file.write_text(f"[calendar]\ndelayed = [{small_market.days[-1]}]", encoding="utf-8")
+    assert "**오전 (10:00~11:30)**" in text(post_market(small_home, small_market.days[-1]))
 
 
-def test_bars_alone_still_give_every_report_with_each_gap_named_and_no_go(home, market):
-    replace(market, tables={korea.BARS: market.tables[korea.BARS]}).store(home)
-    for report in play(home, market.days[-1]).values():
+def test_bars_alone_still_give_every_report_with_each_gap_named_and_no_go(home, small_market):
+    replace(small_market, tables={korea.BARS: small_market.tables[korea.BARS]}).store(home)
+    for report in play(home, small_market.days[-1]).values():
         assert report.status == "OK"
         assert not report.decisions.called("GO")
         assert {"indices", "themes", "stock_flows", "filings", "global_prices"} <= {
@@ -134,32 +134,34 @@ def test_bars_alone_still_give_every_report_with_each_gap_named_and_no_go(home, 
         }
 
 
-def test_a_fraction_of_the_market_fails_naming_the_last_good_day(home, market):
-    last = market.days[-1]
-    stored(home, market, bars=lambda rows: rows.filter((pc.field("date") != last) | (pc.field("market") == "KOSPI")))
-    with pytest.raises(MissingBarsError, match=rf"Only \d+ of \d+ stocks .* last good day is {market.days[-2]}"):
+def test_a_fraction_of_the_market_fails_naming_the_last_good_day(home, small_market):
+    last = small_market.days[-1]
+    stored(
+        home, small_market, bars=lambda rows: rows.filter((pc.field("date") != last) | (pc.field("market") == "KOSPI"))
+    )
+    with pytest.raises(MissingBarsError, match=rf"Only \d+ of \d+ stocks .* last good day is {small_market.days[-2]}"):
         post_market(home, last)
 
 
-def test_a_missing_recent_day_is_named_and_allows_no_go(home, market):
-    stored(home, market, bars=lambda rows: rows.filter(pc.field("date") != market.days[-3]))
-    report = post_market(home, market.days[-1])
-    assert f"시세 1거래일 누락({market.days[-3]:%m-%d})" in text(report)
+def test_a_missing_recent_day_is_named_and_allows_no_go(home, small_market):
+    stored(home, small_market, bars=lambda rows: rows.filter(pc.field("date") != small_market.days[-3]))
+    report = post_market(home, small_market.days[-1])
+    assert f"시세 1거래일 누락({small_market.days[-3]:%m-%d})" in text(report)
     assert not report.decisions.called("GO")
 
 
-def test_filings_that_nothing_declares_complete_clear_no_red_flag_and_give_no_go(home, market):
-    stored(home, market, filing_searches=lambda rows: rows.slice(0, 0))
-    report = post_market(home, market.days[-1])
+def test_filings_that_nothing_declares_complete_clear_no_red_flag_and_give_no_go(home, small_market):
+    stored(home, small_market, filing_searches=lambda rows: rows.slice(0, 0))
+    report = post_market(home, small_market.days[-1])
     assert not report.decisions.called("GO") and "공시 미확인: 빠짐없이" in report.markdown
     assert None in (flags := {decision.candidate.red_flag for decision in report.decisions.stocks.values()})
     assert False not in flags
 
 
-def test_what_every_stock_lacks_is_named_in_the_header_and_in_no_unit(home, market):
-    unsearched = {table: rows for table, rows in market.tables.items() if table is not korea.FILING_SEARCHES}
-    furnish(home, replace(market, tables=unsearched))
-    for (_, slot), report in play(home, market.days[-1]).items():
+def test_what_every_stock_lacks_is_named_in_the_header_and_in_no_unit(home, small_market):
+    unsearched = {table: rows for table, rows in small_market.tables.items() if table is not korea.FILING_SEARCHES}
+    furnish(home, replace(small_market, tables=unsearched))
+    for (_, slot), report in play(home, small_market.days[-1]).items():
         assert report.decisions.book.holdings and "- **GO 없음**: 전 종목 공시 미확인" in text(report)
         for unit in report.units.values():
             assert "공시 미확인" not in unit.markdown and unit.markdown.count("최초 발표일 미확인") <= 2, unit.id
@@ -198,24 +200,26 @@ def test_q2_names_what_speaks_against_a_theme_that_drew_money(reports, market):
     assert doubts_about(replace(sound, value_ratio=None)) == ["이력 부족"]
 
 
-def test_stocks_that_a_search_left_out_are_counted_in_the_header(home, market):
-    stored(home, market, filing_searches=lambda rows: rows.set_column(0, "stock", [[market.cast["last_go"]]]))
-    report = post_market(home, market.days[-1])
+def test_stocks_that_a_search_left_out_are_counted_in_the_header(home, small_market):
+    stored(
+        home, small_market, filing_searches=lambda rows: rows.set_column(0, "stock", [[small_market.cast["last_go"]]])
+    )
+    report = post_market(home, small_market.days[-1])
     count = len(report.context.stocks)
-    assert [decision.code for decision in report.decisions.called("GO")] == [market.cast["last_go"]]
+    assert [decision.code for decision in report.decisions.called("GO")] == [small_market.cast["last_go"]]
     assert f"공시 미확인: 분석한 {count}종목 중 {count - 1}종목" in report.markdown
 
 
-def test_before_the_first_theme_snapshot_it_stops_unless_hindsight_is_asked_for(home, market):
+def test_before_the_first_theme_snapshot_it_stops_unless_hindsight_is_asked_for(home, small_market):
     def only_today(rows):
         latest = rows.filter(pc.field("date") == pc.max(rows["date"]))
-        return latest.set_column(0, "date", pa.repeat(market.days[-1], len(latest)))
+        return latest.set_column(0, "date", pa.repeat(small_market.days[-1], len(latest)))
 
-    stored(home, market, themes=only_today)
+    stored(home, small_market, themes=only_today)
     with pytest.raises(UsageError, match="--hindsight-themes"):
-        post_market(home, market.days[-2])
-    assert "사후 스냅샷(hindsight)" in text(post_market(home, market.days[-2], hindsight=True))
-    assert "hindsight" not in text(post_market(home, market.days[-1], hindsight=True))
+        post_market(home, small_market.days[-2])
+    assert "사후 스냅샷(hindsight)" in text(post_market(home, small_market.days[-2], hindsight=True))
+    assert "hindsight" not in text(post_market(home, small_market.days[-1], hindsight=True))
 
 
 @given(st.text("ab 가1.)-+=#>|*_`~[]()<&;!\\\n:/", max_size=20))

@@ -32,16 +32,18 @@ def test_the_account_sums_what_is_known_and_names_the_rest(home):
     assert (found.at_risk, found.past_stop) == (Total(10 * 200 + 40 * 100, ["100020", "999990", "7행"]), ["100030"])
 
 
-def test_unusable_lines_are_named_and_a_known_holding_stays_watched(market_home, market):
-    code, (first, second) = market.cast["waiting"], market.days[-2:]
-    holdings = market_home.root / "holdings.csv"
+def test_unusable_lines_are_named_and_a_known_holding_stays_watched(small_home, small_market):
+    code, (first, second) = small_market.cast["waiting"], small_market.days[-2:]
+    holdings = small_home.root / "holdings.csv"
     holdings.write_text(f"code,quantity,cost,stop\n{code},10,1000,1\n", encoding="utf-8")
-    post_market(market_home, first)
+    post_market(small_home, first)
     holdings.write_text(f"code,quantity,cost,stop\n{code},열,1000,1\n없는회사,1,1000,\n", encoding="utf-8")
-    (market_home.root / "watchlist.csv").write_text("name\n<b>딴회사\n", encoding="utf-8")
-    (market_home.root / "themes.csv").write_text(f"theme,code\n내 테마,{market.cast['delisting']}\n", encoding="utf-8")
-    (market_home.root / "us_to_korea.csv").write_text('symbol,theme\n"SMH,', encoding="utf-8")
-    report = post_market(market_home, second)
+    (small_home.root / "watchlist.csv").write_text("name\n<b>딴회사\n", encoding="utf-8")
+    (small_home.root / "themes.csv").write_text(
+        f"theme,code\n내 테마,{small_market.cast['delisting']}\n", encoding="utf-8"
+    )
+    (small_home.root / "us_to_korea.csv").write_text('symbol,theme\n"SMH,', encoding="utf-8")
+    report = post_market(small_home, second)
     header, [held] = text(report).partition("\n# ")[0], report.decisions.book.holdings
     assert f"2행 ({code}, 열, 1000, 1)** quantity 칸 확인. 마지막으로 읽은" in header
     assert "3행 (없는회사, 1, 1000)** code 칸 확인. 손절가를 감시하지 못합니다" in header
@@ -50,7 +52,7 @@ def test_unusable_lines_are_named_and_a_known_holding_stays_watched(market_home,
         r"watchlist.csv에서 읽지 못한 줄: 2행 (\<b>딴회사)" in header
         and "us_to_korea.csv에서 읽지 못한 줄: 전체" in header
     )
-    assert f"themes.csv의 {market.cast['delisting']} 시세 없음" in header
+    assert f"themes.csv의 {small_market.cast['delisting']} 시세 없음" in header
     assert sum(each.startswith("CHECK holdings.csv") for each in report.header.actions) == 2
 
 

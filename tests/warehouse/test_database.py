@@ -12,6 +12,7 @@ from tests.support.lake import LATER, THURSDAY, bar, put
 from warehouse import database, files, readers, views
 from warehouse.database import ensure_published, opened
 
+pytestmark = pytest.mark.new_warehouse
 NOTEBOOK = """
 import sys, duckdb
 connection = duckdb.connect(sys.argv[1])

@@ -13,7 +13,6 @@ from flows.clock import now
 from schemas.slots import Slot
 from sihwang.web.app import build_app
 from tests.support.model_server import ModelServer
-from tests.support.runs import sihwang
 
 TOKEN = "a-token-of-twenty-one"
 OWN_PAGE = {"Sec-Fetch-Site": "same-origin"}
@@ -101,13 +100,15 @@ def test_a_rerun_with_another_model_than_the_runs_starts_nothing(played, viewer)
 
 
 @pytest.mark.parametrize("options", [("--host", "0.0.0.0"), ("--token", "short")])
-def test_the_command_refuses_another_address_without_a_long_token(options):
-    assert "SIHWANG_WEB_TOKEN" in sihwang("web", *options, expect=2).stderr
+def test_the_command_refuses_another_address_without_a_long_token(options, sihwang):
+    code, _, error = sihwang("web", *options)
+    assert code == 2 and "SIHWANG_WEB_TOKEN" in error
 
 
-def test_the_command_names_a_port_that_is_taken():
+def test_the_command_names_a_port_that_is_taken(sihwang):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "--port" in sihwang("web", "--port", taken.getsockname()[1], expect=1).stderr
+        code, _, error = sihwang("web", "--port", taken.getsockname()[1])
+    assert code == 1 and "--port" in error
 
 
 def test_the_command_serves_on_loopback_at_the_address_that_it_prints():

@@ -155,12 +155,12 @@ def test_a_wrong_address_gets_a_page_that_explains(viewer, path, status):
     assert "<b>”" not in response.text and "&#39;<b>" not in response.text
 
 
-def test_ten_readers_during_a_backfill_see_no_error_and_then_the_new_day(market, market_home, serve):
-    first, *later = market.days[-3:]
-    play(market_home, first)
+def test_ten_readers_during_a_backfill_see_no_error_and_then_the_new_day(small_market, small_home, serve):
+    first, *later = small_market.days[-3:]
+    play(small_home, first)
     wanted = ["/", "/reports", "/stocks", "/themes", "/limit-ups", "/runs", f"/runs/{first}/evening", "/record"]
-    with serve(market_home) as client, ThreadPoolExecutor(11) as pool:
-        writing = pool.submit(lambda: [play(market_home, day) for day in later])
+    with serve(small_home) as client, ThreadPoolExecutor(11) as pool:
+        writing = pool.submit(lambda: [play(small_home, day) for day in later])
 
         def problem(path):
             response = client.get(path)
@@ -173,7 +173,7 @@ def test_ten_readers_during_a_backfill_see_no_error_and_then_the_new_day(market,
                 time.sleep(0.5)
             return seen
 
-        assert set().union(*pool.map(read, [*wanted, "/", f"/stocks/{market.cast['held']}"])) == {None}
+        assert set().union(*pool.map(read, [*wanted, "/", f"/stocks/{small_market.cast['held']}"])) == {None}
         writing.result()
         assert f"<h1>{later[-1]}" in client.get("/").text
 
