@@ -65,6 +65,10 @@ class CachedReader:
     def state(self) -> tuple[int, int]:
         return files_state(self.home.published), self.lake_state()
 
+    def half_hour(self) -> int:
+        """Markets close, and seasons begin and end, on the hour or the half hour."""
+        return int(self.clock().timestamp() // 1800)
+
     def ask(self, question: Callable[[Home, *Arguments], T], *arguments: *Arguments) -> T:
         """The answer is shared: do not change it."""
         return self.keep((question, *arguments), self.state(), lambda: question(self.home, *arguments))

@@ -14,11 +14,13 @@ from sihwang.web.cached_reader import CachedReader, files_state
 from sihwang.web.drawn_reports import drawn_report, still_to_draw
 from sihwang.web.rendering import MENU
 from tasks.fund.files import fund_names
+from warehouse.arena import seasons
 from warehouse.queries.revisions import Publication
 
 LOOK_EVERY_SECONDS = 5.0
 """The home must look the same twice, so that a run or a backfill that is writing keeps the processor."""
 _READER_PAUSE_SECONDS = 1.0
+_SLOW = ("/record", "/funds")
 
 
 class Preparer:
@@ -34,14 +36,21 @@ class Preparer:
             self._answering, self._answered_at = self._answering - 1, time.monotonic()
 
     def _state(self) -> Hashable:
-        return self._reader.state(), files_state(self._reader.home.root / "funds")
+        return self._reader.state(), files_state(self._reader.home.root / "funds"), self._reader.half_hour()
+
+    def _paths(self) -> list[str]:
+        reader = self._reader
+        funds = (f"/funds/{quote(name)}" for name in fund_names(reader.home))
+        current = (season for season in reader.ask(seasons) if season.phase(reader.clock()) != "finished")
+        boards = (f"/arena?season={quote(each.name)}&asset={asset.symbol}" for each in current for asset in each.assets)
+        return [*sorted(MENU, key=_SLOW.__contains__), *funds, *boards]
 
     async def _visit(self, app: FastAPI) -> list[Publication]:
         """Returns the earlier reports that are yet to be drawn."""
         home, transport = self._reader.home, httpx.ASGITransport(app, raise_app_exceptions=False)
         # No socket is opened: the transport calls the application.
         async with httpx.AsyncClient(transport=transport, base_url="http://localhost", trust_env=False) as client:
-            for path in (*MENU, *(f"/funds/{quote(name)}" for name in fund_names(home))):
+            for path in await run_in_threadpool(self._paths):
                 await client.get(path, headers=self._headers)
         return await run_in_threadpool(lambda: still_to_draw(home, self._reader.revisions()))
 

@@ -4,11 +4,13 @@ from contextvars import ContextVar
 from datetime import date, datetime
 from functools import cache
 from importlib.metadata import version
+from operator import add
 from pathlib import Path
 from typing import Any
 
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
+from markupsafe import Markup, escape
 
 from schemas.agents import DOMAIN_NAMES
 from schemas.calendar import SEOUL
@@ -42,6 +44,14 @@ def _menu_link(path: str, day: date | None) -> str:
     return f"{path}?date={day}" if day and path in ("/stocks", "/themes", "/limit-ups") else path
 
 
+def _labelled(rows: Markup, headings: list[str]) -> Markup:
+    """Each cell carries its heading, which a phone shows beside it."""
+    cells = [f'<td data-h="{escape(each.removeprefix(">"))}"' for each in headings]
+    return Markup(
+        "".join(f"<tr>{''.join(map(add, cells, row.split('<td')[1:]))}" for row in str(rows).split("<tr>")[1:])
+    )
+
+
 def seoul_time(moment: datetime) -> str:
     return f"{moment.astimezone(SEOUL):%Y-%m-%d %H:%M}"
 
@@ -55,6 +65,7 @@ def _environment() -> Environment:
         "slot": lambda slot: Slot(slot).korean,
         "amount": lambda value: f"{value:,.{4 if abs(value) < 1 else 2}f}".rstrip("0").rstrip("."),
         "domain": DOMAIN_NAMES.get,
+        "labelled": _labelled,
         "cause": cause_in_korean,
     }
     environment.globals |= {

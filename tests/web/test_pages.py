@@ -60,6 +60,15 @@ def test_today_is_the_latest_report_and_says_when_that_is_old(played, viewer, se
         assert "지난 리포트입니다. " in later.get("/").text
 
 
+def test_a_go_is_marked_once_its_open_has_passed_and_any_day_is_one_step_away(played, viewer):
+    first, _, last = played.days
+    lapsed, still_open = (viewer.get(f"/reports/{last}/{slot}").text for slot in ("morning", "post-market"))
+    assert all('class="row BUY"' in page for page in (lapsed, still_open))
+    assert (f"GO는 {last} 09:00 개장용" in lapsed, "개장용" in still_open) == (True, False)
+    asked = viewer.get("/reports?date=2020-01-01&slot=morning")
+    assert asked.headers["location"] == f"/reports/{first}/morning?asked=2020-01-01"
+
+
 def test_an_earlier_revision_is_marked_and_saved_as_its_own_page(played, viewer):
     day = played.days[1]
     assert "예전 판" in viewer.get(f"/reports/{day}/evening?revision=1").text

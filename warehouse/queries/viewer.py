@@ -1,7 +1,7 @@
 """What the viewer's pages list across runs."""
 
 from datetime import date, datetime
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from schemas.home import Home
 from warehouse.readers import select
@@ -26,6 +26,19 @@ class Spending(TypedDict):
     cost_usd: float | None
 
 
+class Answered(TypedDict):
+    code: str
+    domain: str
+    author: str
+    attempts: int
+    failures: list[str]
+
+
+class RunSteps(TypedDict):
+    units: list[dict[str, Any]]
+    answers: list[Answered]
+
+
 class SourceState(TypedDict):
     source: str
     table_name: str
@@ -43,6 +56,17 @@ def limit_ups_between(home: Home, first: date, last: date) -> list[DatedLimitUp]
     """The most traded first."""
     where = f"date BETWEEN {literal(first)} AND {literal(last)}"
     return select(home, DatedLimitUp, f"FROM limit_ups WHERE {where} ORDER BY value_krw DESC")
+
+
+def run_steps(home: Home, day: date, slot: str, revision: int | None) -> RunSteps:
+    """How each went, without what it said."""
+    where = f"{matching(date=day, slot=slot)} AND revision = {revision or 0}"
+    parts = {
+        "units": f"SELECT id, title, needs, status, author, attempts, failures FROM all_units WHERE {where}",
+        "answers": f"SELECT {', '.join(Answered.__annotations__)} FROM all_agent_results WHERE {where}",
+    }
+    lists = (f"coalesce((SELECT list(part) FROM ({rows}) part), []) AS {name}" for name, rows in parts.items())
+    return select(home, RunSteps, f"FROM (SELECT {', '.join(lists)})")[0]
 
 
 def spending(home: Home, day: date | None = None, slot: str | None = None) -> list[Spending]:

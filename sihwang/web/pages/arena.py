@@ -76,11 +76,10 @@ def arena(reader: Reader, season: Name = None, asset: Name = None) -> Response:
         return render("arena", season=None)
     running = [each.name for each in known if each.phase(now) == "running"]
     name = season or next(reversed(running), None)
-    # A bar becomes knowable by the clock alone, so a reading lasts a minute at most.
-    state = reader.state(), now.replace(second=0, microsecond=0)
+    state = reader.state(), reader.half_hour()
     found = reader.keep(("season", name), state, lambda: find_season(reader.home, name, now))
     chosen = found.asset(asset) if asset else found.assets[0]
-    values = reader.keep(("arena", found.name, chosen.symbol), state, lambda: _read(reader, found, chosen))
+    values = reader.keep(f"arena {found.name} {chosen.symbol}", state, lambda: _read(reader, found, chosen))
     return render("arena", season=found, seasons=known, rules=RULES_IN_WORDS["ko"], rule_names=RULE_NAMES, **values)
 
 

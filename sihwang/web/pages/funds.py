@@ -8,6 +8,7 @@ from fastapi import APIRouter, HTTPException, Response
 from markupsafe import Markup
 
 from schemas.causes import kind_of_failure
+from schemas.facts import clipped
 from schemas.funds import CASH, FundDay, FundDecision, FundOrder
 from schemas.tables.korea import BARS
 from sihwang.web import plots
@@ -75,7 +76,10 @@ def _allocations(days: list[FundDay], names: dict[str, str]) -> Markup:
     for asset, weight in (pair for each in weights for pair in each.items() if pair[0] != CASH):
         totals[asset] += weight
     ranked, colours = sorted(totals, key=lambda asset: -totals[asset]), plots.PALETTE
-    layers = [(names[asset], [asset], colour) for asset, colour in zip(ranked, colours, strict=False)]
+    layers = [
+        (clipped(names[asset], 9) if is_code(asset) else names[asset], [asset], colour)
+        for asset, colour in zip(ranked, colours, strict=False)
+    ]
     layers += [("그 밖", ranked[len(colours) :], "var(--muted)"), ("현금", [CASH], "var(--faint)")]
     dates = [day.date for day in days]
     traces = [

@@ -23,10 +23,8 @@ from tasks.runs.rerun import check_redo, model_for
 from tasks.sources.plans import gaps
 from tasks.units.needs import DECISIONS
 from warehouse.batches import batches
-from warehouse.queries.revisions import revision_rows
 from warehouse.queries.status import RunState, rerun_commands, stale_after
-from warehouse.queries.viewer import source_states, spending
-from warehouse.rows import AgentRow
+from warehouse.queries.viewer import Answered, run_steps, source_states, spending
 
 router = APIRouter()
 PER_PAGE = 30
@@ -74,7 +72,7 @@ def _find(reader: CachedReader, day: date, slot: Slot) -> RunState:
     raise HTTPException(404, f"{day} {slot.korean} 실행은 없습니다.")
 
 
-def _agent_step(domain: str, title: str, answers: list[AgentRow], errors: list[str]) -> dict[str, Any]:
+def _agent_step(domain: str, title: str, answers: list[Answered], errors: list[str]) -> dict[str, Any]:
     authors = {row["author"] for row in answers}
     return {
         "id": domain,
@@ -111,8 +109,8 @@ def _obstacle(reader: CachedReader, run: RunState) -> str | None:
 @router.get("/runs/{day}/{slot}")
 def run(request: Request, reader: Reader, day: date, slot: Slot) -> Response:
     current = _find(reader, day, slot)
-    stored = reader.ask(revision_rows, day, slot, current["revision"]) if current["revision"] else None
-    units, answers = (stored.units, stored.agent_results) if stored else ([], [])
+    stored = reader.ask(run_steps, day, slot, current["revision"])
+    units, answers = stored["units"], stored["answers"]
     raised = {row["id"]: row["failures"] for row in units if row["id"] in DOMAIN_NAMES}
     units = [row for row in units if row["id"] not in raised]
     agents = [
