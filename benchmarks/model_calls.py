@@ -9,8 +9,6 @@ from collections import Counter
 from math import ceil
 from pathlib import Path
 
-import tiktoken
-
 from benchmarks.harness import Bench, bench
 from schemas.slots import Slot
 from tests.support.model_server import ModelServer, Request
@@ -23,6 +21,8 @@ ROUNDS_AFTER_SYNTHESIS = 2
 
 def tokens(request: Request) -> int:
     """Of the messages and the answer's schema, which providers bill too."""
+    import tiktoken
+
     schema = json.dumps(request.schema, ensure_ascii=False, separators=(",", ":"))
     return len(tiktoken.get_encoding("o200k_base").encode(request.text + schema, disallowed_special=()))
 
@@ -34,7 +34,7 @@ def kind(request: Request) -> str:
     )
 
 
-def day_with_a_model(run: Bench, imported: Path) -> None:
+def day_with_a_model(run: Bench, imported: Path) -> dict[Slot, list[Request]]:
     home, asked = run.copy(imported, "model"), {}
     with ModelServer() as server:
         model = {
@@ -53,6 +53,16 @@ def day_with_a_model(run: Bench, imported: Path) -> None:
             else:
                 run.sihwang(home, command, **model)
             asked[slot] = server.requests
+    stocks, calls = sum(json.loads(timed.output)["verdicts"].values()), Counter(map(kind, asked[Slot.POST_MARKET]))
+    floor = ceil(calls["agents"] / CONCURRENCY) + ROUNDS_AFTER_SYNTHESIS
+    detail = f"{timed.seconds:.1f} s, {stocks} stocks, {calls.total()} calls"
+    run.row("post-market, 1 s model, a pool stock", timed.seconds / stocks, 0.15, "s", detail)
+    detail = f"floor {floor} s; {without.seconds:.1f} s with no model"
+    run.row("What the model adds, over its floor", (timed.seconds - without.seconds) / floor, 1.15, "x", detail)
+    return asked
+
+
+def count_tokens(run: Bench, asked: dict[Slot, list[Request]]) -> None:
     for slot, requests in asked.items():
         calls, spent = Counter(map(kind, requests)), Counter[str]()
         for each in requests:
@@ -60,12 +70,6 @@ def day_with_a_model(run: Bench, imported: Path) -> None:
         detail = "; ".join(f"{name} {calls[name]} calls, {count:,}" for name, count in spent.items())
         run.row(f"Tokens in, {slot}", spent.total() / 1000, None, "k", detail)
     run.row("Tokens in, a day", sum(tokens(each) for requests in asked.values() for each in requests) / 1000, 400, "k")
-    stocks, calls = sum(json.loads(timed.output)["verdicts"].values()), Counter(map(kind, asked[Slot.POST_MARKET]))
-    floor = ceil(calls["agents"] / CONCURRENCY) + ROUNDS_AFTER_SYNTHESIS
-    detail = f"{timed.seconds:.1f} s, {stocks} stocks, {calls.total()} calls"
-    run.row("post-market, 1 s model, a pool stock", timed.seconds / stocks, 0.15, "s", detail)
-    detail = f"floor {floor} s; {without.seconds:.1f} s with no model"
-    run.row("What the model adds, over its floor", (timed.seconds - without.seconds) / floor, 1.15, "x", detail)
 
 
 if __name__ == "__main__":
@@ -73,4 +77,4 @@ if __name__ == "__main__":
         raise SystemExit(__doc__)
     with bench() as ready:
         print("| Work | Measured | Goal | | Detail |\n|---|--:|--:|---|---|")
-        day_with_a_model(ready, Path(sys.argv[1]).resolve())
+        count_tokens(ready, day_with_a_model(ready, Path(sys.argv[1]).resolve()))

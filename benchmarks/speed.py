@@ -1,79 +1,100 @@
-"""Every speed goal, in one run: python -m benchmarks.speed MARKET_FOLDER [PART...]
+"""The speed goals, in one run: python -m benchmarks.speed MARKET_FOLDER TEXTS_FOLDER [PART...]
 
-MARKET_FOLDER holds the whole market in the import format, through 2026-05-29.
+The folders hold the whole market and its texts in the import format, through 2026-05-29. The goals that need other
+data have benchmarks of their own: growth, study, and model_calls for tokens.
 """
 
 import json
 import sys
-import time
 from datetime import date
 from pathlib import Path
 
-from benchmarks import luck_line, wide_pandas
+from benchmarks import web_pages
 from benchmarks.harness import Bench, bench, middle
+from benchmarks.model_calls import day_with_a_model
 from schemas.calendar import Calendar
+from schemas.home import Home
 from schemas.slots import Slot
 
 LAST_DAY = date(2026, 5, 29)
-DAYS = ("2026-05-13", "2026-05-14", "2026-05-15")
+EVE, *DAYS = "2026-05-12", "2026-05-13", "2026-05-14", "2026-05-15"
+HELD = ("005930", "000660", "035420", "005380", "068270", "196170", "034020", "012450", "105560", "247540")
+WATCHED = ("009150", "042700", "066570")
+BOUGHT_ON = "2026-05-08"
+
+
+def with_a_book(run: Bench, home: Path) -> None:
+    closes = f"SELECT code, close FROM bars WHERE date = '{BOUGHT_ON}' AND code IN {HELD} ORDER BY code"
+    held = json.loads(run.sihwang(home, "sql --json", closes).output)
+    lines = "".join(f"{each['code']},10,{each['close']},{BOUGHT_ON}\n" for each in held)
+    (home / "holdings.csv").write_text(f"code,quantity,cost,bought_on\n{lines}", encoding="utf-8")
+    run.sihwang(home, "watchlist add", *WATCHED)
 
 
 def slots(run: Bench, imported: Path) -> None:
     home = run.copy(imported, "slots")
-    timed = [[run.sihwang(home, f"run {slot} --date {day}") for slot in Slot] for day in DAYS]
+    run.row_in_t("A home's first slot, with nothing cached", run.sihwang(home, f"run evening --date {EVE}"), None)
+    timed = [[run.sihwang(home, f"run {slot} --date {day} --json") for slot in Slot] for day in DAYS]
     for slot, runs in zip(Slot, zip(*timed, strict=True), strict=True):
-        run.row_in_t(f"{slot}, server running", middle(list(runs)), 4)
-    run.row("A slot's peak memory", max(each.peak_gb for runs in timed for each in runs), 1.5, "GB")
-    alone = [run.sihwang(home, f"run post-market --date {day}", server=False) for day in (DAYS[0], *DAYS)]
-    run.row_in_t("post-market, no server running, used home", middle(alone[1:]), 8)
-    run.row_in_t(
-        "Re-run of one unit",
-        middle([run.sihwang(home, f"rerun post-market --date {day} --unit 3") for day in DAYS]),
-        2.5,
-    )
+        typical = middle(list(runs))
+        pool = sum(json.loads(typical.output)["verdicts"].values())
+        run.row_in_t(f"{slot}, server running, a pool of {pool}", typical, 2)
+    reruns = [run.sihwang(home, f"rerun post-market --date {day} --unit 3") for day in DAYS]
+    run.row_in_t("Re-run of one unit", middle(reruns), 2)
+    # The first also makes Prefect's database.
+    later = Calendar().days(date(2026, 5, 18), date(2026, 5, 21))
+    alone = [run.sihwang(home, f"run post-market --date {day}", server=False) for day in later]
+    run.row_in_t("post-market, no server running", middle(alone[1:]), 3)
+    run.row("A slot's peak memory", max(each.peak_gb for runs in (*timed, alone) for each in runs), 1, "GB")
+
+
+def model(run: Bench, imported: Path) -> None:
+    day_with_a_model(run, imported)
+
+
+def quick_commands(run: Bench, home: Path, days: int) -> None:
+    stock = HELD[0]
+    for goal, command, *more in (
+        (1 / 4, "--help"),
+        (1 / 4, "status"),
+        (1 / 4, "why", stock),
+        (1 / 4, "sql", "SELECT verdict, count(*) FROM verdicts GROUP BY 1"),
+        (1 / 2, "odds", stock),
+        (1 / 2, "holdings list"),
+        (1 / 2, "holdings buy", stock, 1, 300_000, "--on", LAST_DAY),
+    ):
+        timed = middle([run.sihwang(home, command, *more) for _ in range(3)])
+        run.row_in_t(f"`{command}`, on those {days} days", timed, goal)
 
 
 def backfill(run: Bench, imported: Path) -> None:
-    for days in (25, 250):
+    """Texts cover the last 60 days or so."""
+    for days in (10, 250):
         home, first = run.copy(imported, f"backfill {days}"), Calendar().shift(LAST_DAY, 1 - days)
         timed = run.sihwang(home, f"backfill {first} {LAST_DAY} --hindsight-themes")
-        run.row_in_t(f"Backfill of {days} days, three slots, a day", timed, 0.25, per=days)
-    run.row("That backfill's peak memory", timed.peak_gb, 3, "GB")
-    stock = json.loads(run.sihwang(home, "sql --json", "SELECT code FROM verdicts LIMIT 1").output)[0]["code"]
-    for command, *more in (
-        ["--help"],
-        ["status"],
-        ["why", stock],
-        ["sql", "SELECT verdict, count(*) FROM verdicts GROUP BY 1"],
-    ):
-        run.row_in_t(
-            f"`{command}`, on those 250 days", middle([run.sihwang(home, command, *more) for _ in range(5)]), 1 / 3
-        )
-    for command in ("report", "report --html", f"analyze {stock}", "score", "review weekly", "review monthly"):
-        run.row_in_t(f"`{command.replace(stock, 'CODE')}`, on those 250 days", run.sihwang(home, command), None)
+        run.row_in_t(f"Backfill of {days} days, three slots, a day", timed, 1 / 10, per=days)
+    run.row("That backfill's peak memory", timed.peak_gb, 2, "GB")
+    preparing, pages = web_pages.visit(Home(home))
+    page, (seconds, _) = max(pages.items(), key=lambda each: each[1][0])
+    note = f"`{page}`, {seconds:.2f} CPU seconds, after {preparing:.0f} spent preparing"
+    run.row("The slowest page's first visit", seconds / run.t_seconds, 1 / 10, "T", note)
+    quick_commands(run, home, days)
 
 
-def in_process(run: Bench, imported: Path) -> None:
-    started = time.perf_counter()
-    luck_line.hourly(122)
-    run.row("Luck line, 20,000 players, 122 days of hours", (time.perf_counter() - started) / run.t_seconds, 0.5, "T")
-    root = str(Path(__file__).parents[1])
-    timed = run.python("-c", "from benchmarks.luck_line import hourly; hourly(122)", PYTHONPATH=root)
-    run.row("Its process's peak memory", timed.peak_gb, 0.5, "GB")
-    ours, theirs = wide_pandas.compare(imported, LAST_DAY)
-    run.row(
-        "Features of 500 days, over wide pandas' time", ours / theirs, 0.5, "x", f"{ours:.2f} s against {theirs:.2f} s"
-    )
+def demo(run: Bench, _: Path) -> None:
+    run.row_in_t("`demo`", run.sihwang(run.folder / "demo", "demo", server=False), 8)
 
 
-PARTS = {part.__name__: part for part in (slots, backfill, in_process)}
+PARTS = {part.__name__: part for part in (slots, model, backfill, demo)}
 
 if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= PARTS.keys():
+    folders, parts = [Path(each).resolve() for each in sys.argv[1:3]], sys.argv[3:]
+    if len(folders) < 2 or not all(map(Path.is_dir, folders)) or not set(parts) <= PARTS.keys():
         raise SystemExit(f"{__doc__}The parts are: {', '.join(PARTS)}.")
     with bench() as ready:
         print("| Work | Measured | Goal | | Detail |\n|---|--:|--:|---|---|")
         market = ready.folder / "imported"
-        ready.row_in_t("Import of the market", ready.sihwang(market, "import", Path(sys.argv[1]).resolve()), 10)
-        for name in sys.argv[2:] or PARTS:
+        ready.row_in_t("Import of the market and its texts", ready.sihwang(market, "import", *folders), None)
+        with_a_book(ready, market)
+        for name in parts or PARTS:
             PARTS[name](ready, market)

@@ -36,5 +36,6 @@ def searched_to(view: View, stock: str, first: date, table: Table = FILING_SEARC
 
 def filings_of(view: View, code: str) -> list[Row]:
     """Oldest first. A preferred share has its company's, and any that were imported under its own code."""
-    rows = {row.receipt_no: row for each in (code, company_code(code)) for row in view.rows(FILINGS, each)}
+    codes = dict.fromkeys((code, company_code(code)))
+    rows = {row.receipt_no: row for each in codes for row in view.rows(FILINGS, each)}
     return sorted(rows.values(), key=attrgetter("filed_on", "receipt_no"))

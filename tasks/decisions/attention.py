@@ -1,12 +1,14 @@
 """Which stocks a model is asked about. The others get the rule analyst, since no opinion could make them a GO."""
 
+from weakref import WeakKeyDictionary
+
 from schemas.agents import Analysis, Domain
 from schemas.slots import Slot
 from tasks.agents import AGENTS
 from tasks.agents.asking import Attention
 from tasks.decisions.context import SlotContext
 from tasks.decisions.pool import FALLING, HOLDING, LEADER, LIMIT_UP, WATCHED
-from tasks.features.market import Stock
+from tasks.features.market import Market, Stock
 from tasks.llm.job import rule_outcome
 from tasks.synthesis.decide import synthesize
 
@@ -14,6 +16,8 @@ _VETOES_OF_CODE = {"NO_CHART", "VETO_RR"}
 _OF_OPINION = {"VETO_CHART", "X5", "MATERIAL_NEGATIVE", "FLOW_NEGATIVE", "SCORE"}
 _OF_THE_CATALYST = {"G3", "X3", "X7", "UNKNOWN_PRICED_IN", "STALE_MATERIAL", "WEAK_MATERIAL"}
 """One reading of the texts can lift them all."""
+_BLOCKERS: WeakKeyDictionary[Market, dict[str, set[str]]] = WeakKeyDictionary()
+"""By code. All five agents ask about each stock."""
 
 
 def _blockers(context: SlotContext, stock: Stock) -> set[str]:
@@ -39,8 +43,9 @@ def _is_shown(context: SlotContext, domain: Domain, stock: Stock) -> bool:
 
 def attention_for(context: SlotContext, domain: Domain, stock: Stock) -> Attention:
     """A model reads a stock that is one rule from a GO at most. What a source has left unknown does not count."""
+    found = _BLOCKERS.setdefault(context.market, {})
     try:
-        blockers = _blockers(context, stock)
+        blockers = found[stock.code] = found[stock.code] if stock.code in found else _blockers(context, stock)
     except Exception:  # The agent that raises reports it. The other four still answer.
         blockers = set()
     if HOLDING in context.pool[stock.code] or blockers <= _OF_THE_CATALYST:

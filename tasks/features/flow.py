@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from datetime import date
+from itertools import compress
 from operator import attrgetter
 
 import numpy as np
@@ -16,6 +17,7 @@ from warehouse.prices import DIGITS, Series
 STALE_DAYS = 3
 LEAST_N20_DAYS = 40
 """Earlier values of N20 that a percentile needs, which takes 60 days of flows."""
+_DATE = attrgetter("date")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,22 +73,24 @@ def _pattern(
 
 def read_flow(series: Series, rows: list[Row], rules: FlowRules) -> Flow | None:
     """None without five recent days in a row."""
+    if not rows:
+        return None
     # A day whose bars are missing is skipped here too, or it would end every window.
-    with_bars = set(series.days)
-    rows = [row for row in rows[bisect_left(rows, series.days[0], key=attrgetter("date")) :] if row.date in with_bars]
+    rows = rows[bisect_left(rows, series.days[0], key=_DATE) :]
+    rows = list(compress(rows, map(set(series.days).__contains__, map(_DATE, rows))))
     if not rows or rows[-1].date not in series.days[-1 - STALE_DAYS :]:
         return None
     ago = series.days[::-1].index(rows[-1].date)
-    end, length = len(series.days) - ago, 0
-    while length < min(len(rows), end) and rows[-1 - length].date == series.days[end - 1 - length]:
-        length += 1
+    end = len(series.days) - ago
+    # Once a day has been skipped, no earlier row lines up again.
+    length = bisect_left(range(len(rows)), True, key=lambda back: rows[-1 - back].date != series.days[end - 1 - back])
     window = slice(end - length, end)
     volume, close, restated_by = series.volume[window], series.close[window], series.restated_by[window]
     volume5 = float(volume[-5:].sum())
     if length < 5 or not volume5:
         return None
-    foreign = np.array([row.foreign_net_shares for row in rows[-length:]]) / restated_by
-    institution = np.array([row.institution_net_shares for row in rows[-length:]]) / restated_by
+    foreign = np.fromiter(map(attrgetter("foreign_net_shares"), rows[-length:]), float, length) / restated_by
+    institution = np.fromiter(map(attrgetter("institution_net_shares"), rows[-length:]), float, length) / restated_by
     net = foreign + institution
     foreign5, institution5 = float(foreign[-5:].sum()), float(institution[-5:].sum())
     n5 = round(100 * (foreign5 + institution5) / volume5, DIGITS)

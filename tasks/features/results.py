@@ -5,6 +5,7 @@ from calendar import monthrange
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Literal
 
 from schemas.calendar import DAY
@@ -140,6 +141,7 @@ class LatestResult:
         )
 
 
+@lru_cache(maxsize=4096)
 def period_named(title: str) -> date | None:
     """Its last day."""
     if not (named := _PERIOD_IN_TITLE.search(title)):

@@ -22,6 +22,8 @@ SMOOTHED_DAYS = 10
 PAST_THE_LIMIT_PCT = 30.5
 _STEPS = 1000
 """A fit is kept in thousandths."""
+_PAIRS_AT_ONCE = 100
+"""Whole parts are worked out a few at a time, so that their arrays stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +86,8 @@ def _reduced(how: np.ufunc, values: Floats, owner: Indices, owners: int) -> Floa
     """A column for each owner, from the columns that it owns. An owner of none has zeros."""
     order = np.argsort(owner, kind="stable")
     present, starts = np.unique(owner[order], return_index=True)
-    reduced = np.zeros((len(values), owners))
-    reduced[:, present] = how.reduceat(np.take(values, order, axis=1), starts, axis=1)
+    reduced = np.zeros((len(values), owners), order="F")
+    reduced[:, present] = how.reduceat(values[:, order], starts, axis=1)
     return reduced
 
 
@@ -100,33 +102,39 @@ def ordinary_moves(stocks: Indicators) -> Flags:
     return ordinary
 
 
-def _partial_correlations(panel: Panel, stocks: Indicators, stock: Indices, part: Indices, start: int) -> Floats:
-    """Of each stock's return with that of its part's other members, once the equal-weight market is taken out."""
-    traded = ordinary_moves(stocks)[start:] & (panel.value_krw[start:] > 0)
-    own = np.rint(100 * np.where(traded, stocks.return_pct[start:], 0))
-    market = np.rint(own.sum(axis=1, keepdims=True) / np.maximum(traded.sum(axis=1, keepdims=True), 1)) * traded
-    weight = np.rint(np.sqrt(np.where(traded, panel.value_krw[start:], 0)))
+class _Returns:
+    """Each stock's, in hundredths of a percent; with the market's, and its weight. A stock's days lie together."""
 
-    def of_the_others(values: Floats) -> Floats:
-        each = values[:, stock]
-        return _reduced(np.add, each, part, part.max(initial=0) + 1)[:, part] - each
+    def __init__(self, panel: Panel, stocks: Indicators, start: int) -> None:
+        traded = np.asfortranarray(ordinary_moves(stocks)[start:] & (panel.value_krw[start:] > 0))
+        own = np.rint(100 * np.where(traded, np.asfortranarray(stocks.return_pct[start:]), 0))
+        market = np.rint(own.sum(axis=1, keepdims=True) / np.maximum(traded.sum(axis=1, keepdims=True), 1)) * traded
+        self.traded, self.own, self.market = traded, own, np.asfortranarray(market)
+        self.weight = np.rint(np.sqrt(np.where(traded, np.asfortranarray(panel.value_krw[start:]), 0)))
 
-    peers = np.rint(of_the_others(weight * own) / np.maximum(of_the_others(weight), 1)) * traded[:, stock]
-    days, own_sum, market_sum = (_window_sum(each) for each in (traded.astype(np.float64), own, market))
-    own_own = days * _window_sum(own * own) - own_sum**2
-    own_market = days * _window_sum(own * market) - own_sum * market_sum
-    market_market = np.maximum(days * _window_sum(market * market) - market_sum**2, 1)
-    beta = own_market / market_market
-    own_left = np.where(days >= LEAST_DAYS, own_own - beta * own_market, np.nan)
+    def partial_correlations(self, stock: Indices, part: Indices) -> Floats:
+        """Of each stock's return with that of its part's other members, once the equal-weight market is taken out."""
+        traded, own, market, weight = (each[:, stock] for each in (self.traded, self.own, self.market, self.weight))
+        parts, own_part = np.unique(part, return_inverse=True)
 
-    pair_days, peers_sum = days[:, stock], _window_sum(peers)
-    peers_market = pair_days * _window_sum(peers * market[:, stock]) - peers_sum * market_sum[:, stock]
-    peers_left = pair_days * _window_sum(peers * peers) - peers_sum**2 - peers_market**2 / market_market[:, stock]
-    shared = pair_days * _window_sum(peers * own[:, stock]) - peers_sum * own_sum[:, stock]
-    spread = own_left[:, stock] * peers_left
-    spread[spread < 1] = np.nan
-    correlations: Floats = (shared - beta[:, stock] * peers_market) / np.sqrt(spread)
-    return correlations
+        def of_the_others(each: Floats) -> Floats:
+            return _reduced(np.add, each, own_part, len(parts))[:, own_part] - each
+
+        peers = np.rint(of_the_others(weight * own) / np.maximum(of_the_others(weight), 1)) * traded
+        days, own_sum, market_sum, peers_sum = map(_window_sum, (traded.astype(np.float64), own, market, peers))
+        own_own = days * _window_sum(own * own) - own_sum**2
+        own_market = days * _window_sum(own * market) - own_sum * market_sum
+        market_market = np.maximum(days * _window_sum(market * market) - market_sum**2, 1)
+        beta = own_market / market_market
+        own_left = np.where(days >= LEAST_DAYS, own_own - beta * own_market, np.nan)
+
+        peers_market = days * _window_sum(peers * market) - peers_sum * market_sum
+        peers_left = days * _window_sum(peers * peers) - peers_sum**2 - peers_market**2 / market_market
+        shared = days * _window_sum(peers * own) - peers_sum * own_sum
+        spread = own_left * peers_left
+        spread[spread < 1] = np.nan
+        correlations: Floats = (shared - beta * peers_market) / np.sqrt(spread)
+        return correlations
 
 
 def _smoothed(correlations: Floats) -> Floats:
@@ -155,7 +163,9 @@ def compute_fits(
         if code in panel.column_of and code == company_code(code)
     ]
     theme, part, stock = np.array(listed, np.intp).reshape(-1, 3).T
-    with_parts = _smoothed(_partial_correlations(panel, stocks, stock, part, start))[same_rows - start :]
+    returns, cuts = _Returns(panel, stocks, start), np.searchsorted(part, part[::_PAIRS_AT_ONCE])[1:]
+    blocks = zip(np.split(stock, cuts), np.split(part, cuts), strict=True)
+    with_parts = np.hstack([_smoothed(returns.partial_correlations(*each))[same_rows - start :] for each in blocks])
     pairs, pair = np.unique(theme * len(panel.codes) + stock, return_inverse=True)
     theme, stock = np.divmod(pairs, len(panel.codes))
     fit, on_the_market = _reduced(np.fmax, with_parts, pair, len(pairs)), ~np.isnan(panel.close[same_rows:])[:, stock]
