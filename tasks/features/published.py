@@ -29,7 +29,7 @@ class Published:
     reaches_revenue: bool | None = None
     missed: bool = False
     beat: bool = False
-    tone: Literal["good", "bad"] | None = None
+    tone: Literal["good", "bad", "unclear"] | None = None
     """Of a story that a holder should hear of. Only `bad` decides a verdict."""
     on_results: bool = False
     """Of a story."""

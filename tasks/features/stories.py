@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property, lru_cache
+from typing import Literal
 
 from schemas.calendar import DAY, SEOUL
 from schemas.tables.korea import NEWS, company_code
@@ -58,6 +59,7 @@ class CompanyStory:
             return None
         is_bad = is_dated and event.is_grave
         is_worth_telling = is_dated and (event.tone == "bad" or event.kind in _WORTH_TELLING)
+        tone: Literal["good", "bad", "neutral", "unclear"] = "unclear" if event.is_unclear else event.tone
         return Published(
             "뉴스",
             self.title,
@@ -65,7 +67,7 @@ class CompanyStory:
             self.seen_on,
             "C" if event.tone == "good" or is_bad else "D",
             bad=is_bad,
-            tone=event.tone if is_worth_telling and event.tone != "neutral" else None,
+            tone=tone if is_worth_telling and tone != "neutral" else None,
             known_at=self.known_at,
             url=self.url,
             on_results=event.kind == "results",

@@ -9,7 +9,7 @@ from cachetools import FIFOCache, cached
 from tasks.news.moves import Direction, gives_a_cause, price_move, without_price_moves
 from tasks.news.relief import DISTRESS, near, without_false_alarms, without_remedies
 from tasks.news.subjects import StorySubject
-from tasks.news.weighing import sounds_bad, wording_cues
+from tasks.news.weighing import badness, wording_cues
 
 Tone = Literal["good", "bad", "neutral"]
 EventKind = Literal[
@@ -38,6 +38,8 @@ class StoryEvent(NamedTuple):
     tone: Tone
     move: Direction | None
     """The move of the share's price that it reports, if any."""
+    is_unclear: bool = False
+    """It only leans bad. Of a much-reported company's many stories some always do, and many of those are not."""
 
     @property
     def is_grave(self) -> bool:
@@ -180,7 +182,7 @@ _HAS_REMEDIES = ("distress", "legal", "accident", "other")
 _IS_LOSS = re.compile(_LOSS)
 _TURNS_OUT_WELL = re.compile(
     r"캠페인|기부(?!터)|봉사|공동 ?선언|(항소심|소송)\w* 승소|"
-    r"(목표 ?주?가\W*(\d+% ?)?(↑|상향)|승소( 확정)?|타결|흑자 ?전환( 성공)?|[최역]대급? ?실적|호실적|"
+    r"(목표 ?주?가\W*(\d+% ?)?(↑|상향)|승소( 확정)?|타결|잠정 ?합의|흑자 ?전환( 성공)?|[최역]대급? ?실적|호실적|"
     r"매수 ?기회|영업이?익 ?\d+배)(\W|\(종합\)|-\w+)*$"
 )
 # Comment on a share issue runs for months. Only its announcement is the event.
@@ -238,6 +240,8 @@ def cues(subject: StorySubject, ruled: StoryEvent) -> set[str]:
     return wording_cues("" if misleads else without_false_alarms(subject.said)) | {f"={each}" for each in findings}
 
 
+_PLAIN, _PLAIN_IF_NAMED = 3, 1
+"""The badness at which a story is plainly bad, and the same where a rule names its trouble."""
 READ: FIFOCache[tuple[str, bool], StoryEvent] = FIFOCache(20_000)
 READ_LOCK = Lock()
 
@@ -246,7 +250,11 @@ READ_LOCK = Lock()
 def read_event(subject: StorySubject) -> StoryEvent:
     """Rules alone say what is grave, since that lowers a verdict. Other bad news has too many wordings for rules."""
     ruled = by_rules(subject)
-    is_bad = ruled.is_beyond_doubt or sounds_bad(cues(subject, ruled))
-    if is_bad == (ruled.tone == "bad"):
+    if ruled.is_beyond_doubt:
         return ruled
-    return StoryEvent("other" if ruled.kind in _GRAVE else ruled.kind, "bad" if is_bad else "neutral", ruled.move)
+    weight, is_ruled_bad = badness(cues(subject, ruled)), ruled.tone == "bad"
+    if weight <= 0 and not is_ruled_bad:
+        return ruled
+    is_unclear = 0 < weight < (_PLAIN_IF_NAMED if is_ruled_bad and ruled.kind != "other" else _PLAIN)
+    kind = "other" if ruled.kind in _GRAVE else ruled.kind
+    return StoryEvent(kind, "bad" if weight > 0 else "neutral", ruled.move, is_unclear)

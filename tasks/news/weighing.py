@@ -25,7 +25,8 @@ def _weights() -> Mapping[str, float]:
     return {cue: float(weight) for cue, weight in rows}
 
 
-def sounds_bad(cues: Collection[str]) -> bool:
+def badness(cues: Collection[str]) -> float:
+    """In log odds. Above zero it sounds bad."""
     weights = _weights()
     # In order, so that a sum near zero rounds the same way in every process.
-    return sum(weights[cue] for cue in sorted(weights.keys() & cues)) > 0
+    return sum(weights[cue] for cue in sorted(weights.keys() & cues))

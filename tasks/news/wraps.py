@@ -43,7 +43,7 @@ _DRIVERS = {
 _DRIVER_RULES = {name: re.compile(pattern) for name, pattern in _DRIVERS.items()}
 _ONLY_WHEN = dict.fromkeys(("차익실현", "외국인 매도", "기관 매도", "사이드카", "서킷브레이커"), "down")
 _ONLY_WHEN |= dict.fromkeys(("외국인 매수", "기관 매수"), "up")
-_IN_SPITE_OF = re.compile("[^…,]*(에도|딛고|불구하고)")
+_IN_SPITE_OF = re.compile("[^…,]*(에도|딛고|불구하고|(이후|이래) ?(최[고저대]|처음))")
 
 
 def is_on_the_index(text: str) -> bool:
@@ -59,6 +59,6 @@ def index_went(text: str) -> Direction | None:
 
 
 def drivers(text: str, went: Direction) -> list[str]:
-    """Foreigners' selling is no reason for a rise, nor is what the index moved in spite of."""
+    """Foreigners' selling is no reason for a rise, nor is what the index moved in spite of, or set a record since."""
     text = _IN_SPITE_OF.sub(" ", text)
     return [name for name, rule in _DRIVER_RULES.items() if _ONLY_WHEN.get(name, went) == went and rule.search(text)]

@@ -14,6 +14,7 @@ from tasks.news.stamps import printed
 
 STORIES_SHOWN = 2
 """Of one stock. Filings and results are all shown."""
+_TONES = {"good": "긍정적 보도", "bad": "부정적 보도", "unclear": "논조 불분명"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class OwnItem:
     def tone(self) -> str:
         item = self.item
         if item.tone and not item.bad:
-            return "긍정적 보도" if item.tone == "good" else "부정적 보도"
+            return _TONES[item.tone]
         return "악재" if item.bad else "컨센서스 하회" if item.missed else "호재" if item.grade in "SAB" else ""
 
     @property
@@ -69,7 +70,7 @@ def own_news(context: SlotContext) -> OwnNews:
     for code in sorted(codes, key=lambda code: code not in held):
         stories, published = 0, market.published(code)
         released_on = {item.seen_on for item in published if item.kind == "실적"}
-        for item in sorted(published, key=lambda item: (not item.bad, item.tone != "bad")):
+        for item in sorted(published, key=lambda item: (not item.bad, item.tone != "bad", item.tone == "unclear")):
             retells_results = item.on_results and item.seen_on in released_on
             if item.seen_on < fresh_from or (item.kind == "뉴스" and not item.tone) or retells_results:
                 continue

@@ -245,3 +245,14 @@ def test_any_title_is_read_and_only_as_about_a_company_that_it_names(title):
     for subject in subjects(title, COMPANIES):
         assert COMPANIES.is_named(subject.code, title) and read_event(subject).tone in ("good", "bad", "neutral")
         assert retells(wording(subject.said), wording(subject.said)) or not wording(subject.said).pairs
+
+
+def test_only_plain_trouble_is_told_as_bad():
+    assert not event("가상전자 노조, 총파업 예고").is_unclear
+    cheerful = event("가상전자, 더 오른다…아직 '헐값'")
+    assert cheerful.tone != "bad" or cheerful.is_unclear
+    assert event("노사 갈등 번지는데…가상전자는 임단협 잠정 합의").tone != "bad"
+
+
+def test_what_a_record_dates_from_is_no_reason():
+    assert drivers("코스피 상승…전쟁 이후 최고치", "up") == []
