@@ -25,7 +25,7 @@ _SLOW = ("/record", "/funds")
 
 class Preparer:
     def __init__(self, reader: CachedReader, token: str) -> None:
-        self._reader, self._headers = reader, {"Authorization": f"Bearer {token}".encode(errors="replace")}
+        self._reader, self._headers = reader, {b"Authorization": f"Bearer {token}".encode(errors="replace")}
         self._answering, self._answered_at = 0, 0.0
 
     async def note_reader(self, request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:

@@ -4,7 +4,7 @@ import re
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from fastapi.testclient import TestClient
@@ -60,11 +60,12 @@ def test_today_is_the_latest_report_and_says_when_that_is_old(played, viewer, se
         assert "지난 리포트입니다. " in later.get("/").text
 
 
-def test_a_go_is_marked_once_its_open_has_passed_and_any_day_is_one_step_away(played, viewer):
+def test_a_go_is_marked_once_its_open_has_passed_and_any_day_is_one_step_away(played, viewer, serve):
     first, _, last = played.days
-    lapsed, still_open = (viewer.get(f"/reports/{last}/{slot}").text for slot in ("morning", "post-market"))
-    assert all('class="row BUY"' in page for page in (lapsed, still_open))
-    assert (f"GO는 {last} 09:00 개장용" in lapsed, "개장용" in still_open) == (True, False)
+    page = viewer.get(f"/reports/{last}/post-market").text
+    assert 'class="row BUY"' in page and "개장용" not in page
+    with serve(played.home, days_later=3) as later:
+        assert f"GO는 {last + timedelta(3)} 09:00 개장용" in later.get(f"/reports/{last}/post-market").text
     asked = viewer.get("/reports?date=2020-01-01&slot=morning")
     assert asked.headers["location"] == f"/reports/{first}/morning?asked=2020-01-01"
 
