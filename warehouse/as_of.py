@@ -1,5 +1,6 @@
 """The only way to read the lake: what was knowable at a cutoff, among the batches that a run saw."""
 
+from bisect import bisect_right
 from collections import namedtuple
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
@@ -54,7 +55,8 @@ class _BySubject:
         start = 0
         for each in pc.value_counts(rows[table.subject]).to_pylist():
             self.spans[each["values"]] = slice(start, start := start + each["counts"])
-        self._rows: dict[str, list[Row]] = {}
+        self._rows: dict[str, tuple[list[Row], list[int]]] = {}
+        self._last_visible: dict[str, tuple[int, list[Row]]] = {}
 
     def extreme_date(self, cutoff_us: int, pick: Callable[[Any], Any]) -> date | None:
         days = self._dates[self._times <= cutoff_us]
@@ -69,8 +71,16 @@ class _BySubject:
         if span is None:
             return []
         if subject not in self._rows:
-            self._rows[subject] = _as_rows(self._table, self._arrow[span])
-        rows, known = self._rows[subject], self._times[span] <= cutoff_us
+            self._rows[subject] = _as_rows(self._table, self._arrow[span]), sorted(set(self._times[span].tolist()))
+        rows, times = self._rows[subject]
+        # Most subjects gain no row from one slot to the next.
+        arrivals, last = bisect_right(times, cutoff_us), self._last_visible.get(subject)
+        if not last or last[0] != arrivals:
+            last = self._last_visible[subject] = arrivals, self._known(rows, span, cutoff_us) if arrivals else []
+        return last[1][:]
+
+    def _known(self, rows: list[Row], span: slice, cutoff_us: int) -> list[Row]:
+        known = self._times[span] <= cutoff_us
         if self._corrections[span].any():
             by_batch = np.argsort(self._batches[span], kind="stable")
             newest = {self._key(rows[n]): n for n in by_batch[known[by_batch]].tolist()}

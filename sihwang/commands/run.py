@@ -63,21 +63,23 @@ def _print_summary(summary: "Summary", seconds: float) -> None:
 
 
 def _stored_run(home: Home, slot: Slot, day: date) -> dict[str, Any] | None:
-    from warehouse.queries.status import overview
+    from warehouse.queries.status import runs
 
-    return next((each for each in overview(home, day)["runs"] if each["slot"] == slot), None)
+    return next((dict(each) for each in runs(home) if (each["date"], each["slot"]) == (day, slot)), None)
 
 
 def _leave_untouched(home: Home, settings: "Settings", run: dict[str, Any], why: str, as_json: bool) -> None:
     """Its message may still be owed, if the run was killed."""
     from tasks.notify import send_owed
+    from warehouse.queries.status import overview
 
     for warning in send_owed(home, settings, now()):
         warn(warning)
     report = home.report(run["date"], Slot(run["slot"]))
     if as_json:
         stored = ("date", "slot", "status", "revision", "live", "actions")
-        units = [{name: unit[name] for name in ("id", "status", "attempts")} for unit in run["units"]]
+        [its_units] = (each["units"] for each in overview(home, run["date"])["runs"] if each["slot"] == run["slot"])
+        units = [{name: unit[name] for name in ("id", "status", "attempts")} for unit in its_units]
         print_json({name: run[name] for name in stored} | {"report": report, "units": units, "note": why})
     else:
         say(f"{why}\nReport: {report}")

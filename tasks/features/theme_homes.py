@@ -1,9 +1,10 @@
 """Which of the themes that a stock moves with is its home, and the word for its business when none is."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 import numpy as np
 
@@ -20,9 +21,11 @@ NEW_LISTING = "신규상장"
 _CHIP_SUPPLIERS = "반도체 소부장"
 """Their products are too many to list, and their industries say nothing: being listed here must do."""
 _SPECIFIC, _BROAD = 2, 1
+_WORDED = tuple(THEME_WORDS)
 _INDUSTRY_PADDING = re.compile(r"^(그외 )?기타 | (개발 및 공급|제조)업.*")
 
 
+@lru_cache(maxsize=16_384)
 def _compact(*texts: str | None) -> str:
     text = "|".join(filter(None, texts)).lower().replace(" ", "")
     for word, meant in RESPELLED.items():
@@ -35,7 +38,8 @@ def _first_mention(theme: str, text: str) -> int | None:
     return min((text.index(word) for word in words if word and word in text), default=None)
 
 
-def _named_first(themes: Iterable[str], text: str) -> str | None:
+@lru_cache(maxsize=8192)
+def _named_first(themes: tuple[str, ...], text: str) -> str | None:
     """Of two at one place the longer, so that 건설기계 is not 건설."""
     named = [(at, -len(theme), theme) for theme in themes if (at := _first_mention(theme, text)) is not None]
     return min(named)[-1] if named else None
@@ -46,6 +50,7 @@ def _shortened(industry: str) -> str:
     return next(short, _INDUSTRY_PADDING.sub("", industry))
 
 
+@lru_cache(maxsize=16_384)
 def _support(theme: str, text: str) -> int:
     if _first_mention(theme, text) is not None:
         return _SPECIFIC
@@ -106,7 +111,7 @@ class Homes(Placement):
             word = HOLDING_COMPANY
         else:
             supplier = _CHIP_SUPPLIERS if _CHIP_SUPPLIERS in listed else None
-            word = _named_first(listed, text) or supplier or _named_first(THEME_WORDS, main) or _shortened(industry)
+            word = _named_first(listed, text) or supplier or _named_first(_WORDED, main) or _shortened(industry)
         return industry_label(word) if word else None
 
 

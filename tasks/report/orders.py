@@ -114,14 +114,15 @@ def _withdrawn(context: SlotContext, decisions: Decisions) -> Iterator[SheetRow]
 
 def sheet_rows(context: SlotContext, decisions: Decisions) -> tuple[SheetRow, ...]:
     book = decisions.book
-    held, plans = {each.code for each in book.holdings}, {each.code: each.plan.text for each in book.plans}
+    held, plans = {each.code for each in book.holdings}, {each.code: each.plan for each in book.plans}
     rows = [_holding(context, each, decisions.stocks.get(each.code)) for each in book.holdings]
     rows += (_go(context, go, go.code in held) for go in decisions.called("GO"))
     rows += _withdrawn(context, decisions)
     listed = {row.code for row in rows}
     watched = [each for each in decisions.stocks.values() if WATCHED in each.roles and each.code not in listed]
     rows += (
-        SheetRow(**_of_stock(each), side="WATCH", reason=each.why, plan=plans.get(each.code))
+        SheetRow(**_of_stock(each), side="WATCH", reason=each.why, plan=plan.text if plan else None)
         for each in sorted(watched, key=lambda each: -abs(each.stock.return_pct))
+        for plan in [plans.get(each.code)]
     )
     return tuple(sorted(rows, key=lambda row: _ORDER.index(row.side)))

@@ -83,8 +83,8 @@ def _results(view: View, code: str, name: str, terms: list[Row]) -> Iterator[Due
         if (found := _PERIODIC.search(row.title)) and (period := period_named(row.title))
         if not re.search("종속회사|자회사|연장", row.title)
     ]
-    figures = (_month(row.period_end) for table in (FINANCIALS, EARNINGS) for row in issuer_rows(view, table, code))
-    reported = max((*figures, *(month for _, month in reports)), default=0)
+    ends = [row.period_end for table in (FINANCIALS, EARNINGS) for row in issuer_rows(view, table, code)]
+    reported = max((*map(_month, sorted(ends)[-1:]), *(month for _, month in reports)), default=0)
     # A day in the three months after the next period's end is for results that are not out yet.
     awaited = [row for row in terms if row.starts_on and _month(row.starts_on) > reported + 3]
     dated = [
