@@ -8,8 +8,10 @@ from datetime import timedelta
 
 import pytest
 
+from flows.slots import SLOT_FLOWS
 from schemas.agents import DOMAIN_NAMES
 from schemas.home import Home
+from schemas.requests import SlotRequest
 from schemas.slots import Slot
 from tasks.units.post_market import POST_MARKET_UNITS
 from tests.support.model_server import ModelServer
@@ -63,9 +65,6 @@ def test_run_publishes_a_report_through_a_dag_of_named_tasks(small_home, small_m
 
 
 def test_a_backfill_equals_the_same_days_run_one_by_one_and_resumes(small_home, small_market, answer, tmp_path):
-    from flows.slots import SLOT_FLOWS
-    from schemas.requests import SlotRequest
-
     days, single = small_market.days[-2:], Home(tmp_path / "single")
     shutil.copytree(small_home.root, single.root)
     assert answer("backfill", days[0], days[0], "--slot", "morning", "--offline")["done"] == 1

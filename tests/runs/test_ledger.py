@@ -54,7 +54,7 @@ def test_a_later_replay_never_rewrites_a_live_prediction(run, small_home, small_
 
 
 def test_live_and_replay_keep_separate_books(small_home, small_market):
-    play(small_home, small_market.days[-4], small_market.days[-2])
+    play(small_home, small_market.days[-2], slots=[Slot.EVENING])
     ledger = Ledger(small_home, small_market.days[-1])
     assert ledger.past(small_market.days[-1], Slot.MORNING, "replay").carry.book.stocks
     assert not ledger.past(small_market.days[-1], Slot.MORNING, "live").carry.book.stocks

@@ -40,9 +40,17 @@ def test_a_false_figure_in_every_answer_reaches_no_report_and_allows_no_go(small
     assert logged == {"n": len(server.requests), "passed": False}
 
 
-def test_a_server_with_anthropics_rules_completes_a_whole_day_with_no_fallback(small_home, small_market):
+def test_a_day_under_anthropics_rules_has_no_fallback_and_a_slot_again_calls_nothing(small_home, small_market):
+    day = small_market.days[-1]
     with ModelServer(claude) as server:
-        reports = play(small_home, small_market.days[-1], llm=model(server))
+        reports = play(small_home, day, slots=[Slot.MORNING], llm=model(server))
+        earlier = len(server.requests)
+        first = reports[day, Slot.POST_MARKET] = post_market(small_home, day, llm=model(server))
+        asked = server.requests[earlier:]
+        assert post_market(small_home, day, llm=model(server)).markdown == first.markdown
+        assert server.requests[earlier:] == asked
+        reports |= play(small_home, day, slots=[Slot.EVENING], llm=model(server))
+    assert sum(each.characters for each in asked) / len(first.decisions.stocks) < 25_000
     assert [report.status for report in reports.values()] == ["OK"] * 3
     assert set(map(mode_of, server.requests)) == {"json_schema"}
     [logged] = readers.query(small_home, "SELECT count(DISTINCT slot) slots, bool_and(passed) passed FROM llm_calls")
@@ -72,16 +80,6 @@ def test_a_model_that_fails_once_is_repaired_by_the_retry(small_home, small_mark
     assert report.units["2"].attempts == 2
     assert PROSE in text(report)
     assert FALSE_FIGURE not in text(report)
-
-
-def test_the_same_day_again_calls_nothing_and_gives_the_same_report(small_home, small_market):
-    with ModelServer() as server:
-        first = post_market(small_home, small_market.days[-1], llm=model(server))
-        calls, characters = len(server.requests), sum(each.characters for each in server.requests)
-        again = post_market(small_home, small_market.days[-1], llm=model(server))
-    assert len(server.requests) == calls
-    assert again.markdown == first.markdown
-    assert characters / len(first.decisions.stocks) < 25_000
 
 
 UNUSABLE = (
@@ -128,7 +126,7 @@ def test_declined_signals_are_listed_with_their_reason_and_the_macro_prompt_has_
         )
 
     with ModelServer(decline) as server:
-        evening = play(small_home, small_market.days[-1], llm=model(server))[small_market.days[-1], Slot.EVENING]
+        [evening] = play(small_home, small_market.days[-1], slots=[Slot.EVENING], llm=model(server)).values()
     scenarios = evening.units["ev3"]
     assert scenarios.facts.proposals and not scenarios.predictions
     assert scenarios.markdown.count("〔모델 해석: 힘이 모자라 보인다.〕") == len(scenarios.facts.proposals)

@@ -1,16 +1,32 @@
 """Slow work that hundreds of tests would repeat, and that a few tests of its own cover."""
 
+import shutil
+
 import pytest
 
+from schemas.home import Home
 from tasks.quality import gate
 from warehouse import database, mirror, views
 from warehouse.files import write_text
 from warehouse.lake import write_empty_files
 
 
+@pytest.fixture(scope="session")
+def empty_ledger(tmp_path_factory):
+    database.ensure_published(home := Home(tmp_path_factory.mktemp("empty-ledger")))
+    return home
+
+
 @pytest.fixture(autouse=True)
-def no_database_for_notebooks(request, monkeypatch):
-    """It is most of the cost of a new home. sihwang's own queries define the same views for themselves."""
+def quick_warehouse(request, empty_ledger, monkeypatch):
+    """A new home's ledger is a copy, and it gets no database for notebooks, which sihwang's own queries do not use."""
+
+    def connected(home, real=database.connected):
+        if not (home.private_database.exists() or home.published.exists() or mirror.has_history(home)):
+            shutil.copytree(empty_ledger.published, home.published)
+            home.private_database.parent.mkdir(exist_ok=True)
+            shutil.copy(empty_ledger.private_database, home.private_database)
+        return real(home)
 
     def note_views(home):
         if not mirror.has_views(home, script := views.script(views.definitions(home))):
@@ -18,6 +34,7 @@ def no_database_for_notebooks(request, monkeypatch):
             write_text(mirror.views_path(home), script)
 
     if not request.node.get_closest_marker("new_warehouse"):
+        monkeypatch.setattr(database, "connected", connected)
         monkeypatch.setattr(database, "_define_views", note_views)
 
 

@@ -165,6 +165,7 @@ def test_a_wrong_address_gets_a_page_that_explains(viewer, path, status):
     assert "<b>”" not in response.text and "&#39;<b>" not in response.text
 
 
+@pytest.mark.soak
 def test_ten_readers_during_a_backfill_see_no_error_and_then_the_new_day(small_market, small_home, serve):
     first, *later = small_market.days[-3:]
     play(small_home, first)
@@ -206,8 +207,8 @@ def test_readers_who_ask_at_once_share_one_reading(home):
     assert len(readings) == 1
 
 
-def test_a_home_that_is_made_again_is_not_served_from_memory(played, market, market_home, serve):
-    play(market_home, played.days[-1])
+def test_a_home_that_is_made_again_is_not_served_from_memory(played, market_home, serve):
+    play(market_home, played.days[-1], slots=[Slot.EVENING])
     with serve(market_home) as client:
         assert "내 보유" not in client.get("/").text
         shutil.rmtree(market_home.root)
