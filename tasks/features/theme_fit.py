@@ -114,7 +114,8 @@ class _Returns:
 
     def partial_correlations(self, stock: Indices, part: Indices) -> Floats:
         """Of each stock's return with that of its part's other members, once the equal-weight market is taken out."""
-        traded, own, market, weight = (each[:, stock] for each in (self.traded, self.own, self.market, self.weight))
+        traded = self.traded[:, stock]
+        own, market, weight = (each[:, stock] for each in (self.own, self.market, self.weight))
         parts, own_part = np.unique(part, return_inverse=True)
 
         def of_the_others(each: Floats) -> Floats:

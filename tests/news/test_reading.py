@@ -256,3 +256,18 @@ def test_only_plain_trouble_is_told_as_bad():
 
 def test_what_a_record_dates_from_is_no_reason():
     assert drivers("코스피 상승…전쟁 이후 최고치", "up") == []
+
+
+@pytest.mark.parametrize(
+    ("later", "found"),
+    [
+        ({"000010": "가상전자"}, ["000010"]),
+        ({"000010": "가상전자", "000020": "새 Bio"}, ["000010", "000020"]),
+        ({"000010": "바뀐전자"}, []),
+        ({"000030": "가상전자"}, ["000030"]),
+    ],
+)
+def test_a_title_is_searched_again_when_a_name_in_it_is_listed_changed_or_passed_on(later, found):
+    title, earlier = "가상전자, 새 bio와 맞손", CompanyNames({"000010": "가상전자"})
+    earlier.mentions(title)
+    assert [each.code for each in CompanyNames(later, earlier).mentions(title)] == found
