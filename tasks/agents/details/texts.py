@@ -35,8 +35,9 @@ def add_texts(sheet: FactSheet, stock: Stock, market: Market) -> None:
     for number, (catalyst, limit) in enumerate(zip(stock.catalysts or (), TEXT_CHARACTERS, strict=False), 1):
         if text := _text_of(catalyst.item, stock.code, market):
             sheet.items[f"n{number}_text"] = text._replace(text=clipped(text.text, limit))
-    shown = {each.item.text for each in stock.catalysts or ()}
-    setbacks = [each for each in market.stories.headlines(stock.code) if each.tone == "bad" and each.text not in shown]
+    shown = "\n".join(each.item.text for each in stock.catalysts or ())
+    told = market.stories.headlines(stock.code)
+    setbacks = [each for each in told if each.tone == "bad" and each.shortened().text not in shown]
     for number, each in enumerate(sorted(setbacks, key=attrgetter("seen_on"))[-SETBACKS:], 1):
         sheet.items[f"bad{number}"] = Item(each.kind, each.shortened().text, "news", each.published_on, stock.code)
     for row in issuer_rows(market.view, BUSINESSES, stock.code)[-1:]:
