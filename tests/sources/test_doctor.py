@@ -39,7 +39,7 @@ def named(checks, status):
 def test_sound_sources_pass_at_any_hour(doctor, providers, home, hour):
     providers.now = in_seoul(DAY, hour, 30)
     checks = doctor(**ALL_KEYS)
-    assert checks.keys() - named(checks, "ok") == {"model"}, checks
+    assert checks.keys() - named(checks, "ok") == {"model", "daily copies"}, checks
     assert not home.lake.exists()
 
 
@@ -125,7 +125,16 @@ def test_a_calendar_that_the_index_contradicts_fails(doctor, setting, day, remed
 @pytest.mark.parametrize(("arguments", "environment"), [(["--offline"], {}), ([], {"SIHWANG_OFFLINE": "1"})])
 def test_offline_it_checks_what_is_stored_and_contacts_no_source(used_home, doctor, providers, arguments, environment):
     checks = doctor(*arguments, **environment)
-    assert named(checks, "ok") == {"settings", "home", "stored: bars", "closes", "calendar"}
+    assert named(checks, "ok") == {
+        "settings",
+        "home",
+        "lake",
+        "ledger",
+        "reports",
+        "stored: bars",
+        "closes",
+        "calendar",
+    }
     assert checks["stored: indices"]["detail"] == "up to 2026-10-20, 2 trading days behind"
     assert not providers.requests
 

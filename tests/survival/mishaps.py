@@ -215,16 +215,8 @@ def state(home):
     for table in TABLES.values():
         rows = lake.read_files(home, table, batches(home, table)).drop_columns("fetched_at")
         found[table.name] = rows.sort_by([(key, "ascending") for key in (*table.key, "batch")])
-    # The odds' tables are named after the times at which the bars were written, and the lake's files after its merges.
-    passed_over = (
-        "prefect/",
-        "locks/",
-        "cache/odds/",
-        "cache/pruned",
-        "warehouse/lake/",
-        "warehouse/quarantine/",
-        "schedule.json",
-    )
+    # The lake's files are named after its merges, so its rows are compared instead.
+    passed_over = ("prefect/", "locks/", "cache/", "warehouse/lake/", "warehouse/quarantine/", "schedule.json")
     passed_over += tuple(f"warehouse/published/{name}/" for name in _OF_EACH_TRY)
     for path in home.root.rglob("*"):
         name = path.relative_to(home.root).as_posix()

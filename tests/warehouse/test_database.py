@@ -22,7 +22,7 @@ for _ in sys.stdin:
 
 
 def failure(day=THURSDAY):
-    return {"date": day, "slot": "morning", "failed_at": LATER, "error": "원인"}
+    return {"date": day, "slot": "morning", "failed_at": LATER, "error": "cause", "error_korean": "원인"}
 
 
 def record(home, *rows):
