@@ -6,12 +6,12 @@ from datetime import date, datetime
 
 from attrs import frozen
 from filelock import Timeout
-from prefect.exceptions import ExternalSignal
 
 from flows import clock
 from flows.display import show, table
 from flows.logs import hide_keys_of
 from flows.progress import PROGRESS
+from flows.server.internals import stop_behind
 from schemas.errors import MarketClosedError, NotRenewedError, UsageError
 from schemas.home import Home
 from schemas.mending import mending_command
@@ -83,13 +83,6 @@ def _gate_results(home: Home, request: SlotRequest, since: datetime) -> str:
     return table(GateResult._fields, results) if results else "Nothing was fetched. Stored rows passed when they came."
 
 
-def _stop_behind(error: BaseException | None) -> BaseException | None:
-    """A signal that comes while Prefect is making a task's run leaves Prefect as a ValueError."""
-    while error and not isinstance(error, ExternalSignal | KeyboardInterrupt):
-        error = error.__context__
-    return error
-
-
 @contextmanager
 def _failure_told(setup: Setup, day: date, slot: Slot) -> Iterator[None]:
     try:
@@ -97,7 +90,7 @@ def _failure_told(setup: Setup, day: date, slot: Slot) -> Iterator[None]:
     except (UsageError, NotRenewedError):
         raise
     except Exception as error:
-        if stop := _stop_behind(error):
+        if stop := stop_behind(error):
             raise stop from None
         with suppress(Exception):  # The first error is the one to report, as when the disk is full.
             record_failure(setup.home, day, slot, error, clock.now())

@@ -45,6 +45,15 @@ def filter_state_messages(through: Callable[[str], str]) -> None:
     states.format_exception = lambda *given, **named: through(quote(*given, **named))
 
 
+def stop_behind(error: BaseException | None) -> BaseException | None:
+    """A signal that comes while Prefect is making a task's run leaves Prefect as a ValueError."""
+    from prefect.exceptions import ExternalSignal
+
+    while error and not isinstance(error, ExternalSignal | KeyboardInterrupt):
+        error = error.__context__
+    return error
+
+
 def database_at(path: Path) -> tuple[Callable[[], Awaitable[None]], Callable[[], Awaitable[None]]]:
     """Have the server use it. Returns how to create it, and how to prune it."""
     from prefect.server.database import configurations, dependencies
