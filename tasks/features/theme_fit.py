@@ -107,21 +107,22 @@ class _Returns:
 
     def __init__(self, panel: Panel, stocks: Indicators, start: int) -> None:
         traded = np.asfortranarray(ordinary_moves(stocks)[start:] & (panel.value_krw[start:] > 0))
-        own = np.rint(100 * np.where(traded, np.asfortranarray(stocks.return_pct[start:]), 0))
-        market = np.rint(own.sum(axis=1, keepdims=True) / np.maximum(traded.sum(axis=1, keepdims=True), 1)) * traded
+        own: Floats = np.rint(100 * np.where(traded, np.asfortranarray(stocks.return_pct[start:]), 0))
+        mean = own.sum(axis=1, keepdims=True) / np.maximum(traded.sum(axis=1, keepdims=True), 1)
+        market: Floats = np.rint(mean) * traded
         self.traded, self.own, self.market = traded, own, np.asfortranarray(market)
-        self.weight = np.rint(np.sqrt(np.where(traded, np.asfortranarray(panel.value_krw[start:]), 0)))
+        self.weight: Floats = np.rint(np.sqrt(np.where(traded, np.asfortranarray(panel.value_krw[start:]), 0)))
 
     def partial_correlations(self, stock: Indices, part: Indices) -> Floats:
         """Of each stock's return with that of its part's other members, once the equal-weight market is taken out."""
         traded = self.traded[:, stock]
-        own, market, weight = (each[:, stock] for each in (self.own, self.market, self.weight))
+        own, market, weight = self.own[:, stock], self.market[:, stock], self.weight[:, stock]
         parts, own_part = np.unique(part, return_inverse=True)
 
         def of_the_others(each: Floats) -> Floats:
             return _reduced(np.add, each, own_part, len(parts))[:, own_part] - each
 
-        peers = np.rint(of_the_others(weight * own) / np.maximum(of_the_others(weight), 1)) * traded
+        peers: Floats = np.rint(of_the_others(weight * own) / np.maximum(of_the_others(weight), 1)) * traded
         days, own_sum, market_sum, peers_sum = map(_window_sum, (traded.astype(np.float64), own, market, peers))
         own_own = days * _window_sum(own * own) - own_sum**2
         own_market = days * _window_sum(own * market) - own_sum * market_sum
