@@ -88,6 +88,8 @@ class Market:
         """`day` is the last close that the slot can see."""
         self.view, self.features, self.day, self.rules = view, features, day, features.rules
         features.require(day, view.history)
+        # First, so that building a new month's does not add to the memory that the survey holds.
+        self.base_rates = features.base_rates(view, day)
         self.survey = features.survey(day)
         self.companies, self.warnings_day = read_companies(view)
         self.recently = view.calendar.shift(day, -self.rules.material.aging_days)
@@ -325,7 +327,7 @@ class Market:
             adv20_krw=series.adv20_krw,
             eligible=code in self.survey.eligible,
             heat=self.survey.heat.get(code),
-            odds=self.features.base_rates(view, self.day).odds(self.features.signals(self.day), code),
+            odds=self.base_rates.odds(self.features.signals(self.day), code),
             business=" / ".join(filter(None, (company.industry, company.products)))[:120] or None if company else None,
             theme=theme,
             printed_theme=self.printed_theme(code),
