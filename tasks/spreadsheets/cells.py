@@ -37,8 +37,12 @@ def parse_code(text: str, *, pad: bool = True) -> str:
     return code
 
 
+def _bare(text: str) -> str:
+    return _OWN_UNIT.sub("", _plain(text).lower())
+
+
 def _decimal(text: str) -> Decimal:
-    written = _OWN_UNIT.sub("", _plain(text).lower())
+    written = _bare(text)
     if not _NUMBER.fullmatch(written):
         if re.search(rf"\d\s*(?:{SCALED_UNIT}|[천만억조]|백만)", written):
             raise ValueError("is in a larger unit. Write it in full, in won or shares")
@@ -54,8 +58,8 @@ def parse_number(text: str) -> float:
 
 
 def _won_or_shares(text: str) -> Decimal:
-    if _POINT_FOR_THOUSANDS.fullmatch(text):
-        raise ValueError(f"could be {float(text):g} or {text.replace('.', '')}. Write the one that you mean")
+    if _POINT_FOR_THOUSANDS.fullmatch(bare := _bare(text)):
+        raise ValueError(f"could be {float(bare):g} or {bare.replace('.', '')}. Write the one that you mean")
     return _decimal(text)
 
 

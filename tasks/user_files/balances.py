@@ -92,6 +92,8 @@ def merge_balances(book: StockFile, sheets: Sequence[Spreadsheet], *, remove: bo
             continue
         given, before = holding(code, lots), book.held(code)
         merge.balances[code] = given.quantity
+        if len({lot.label for lot in lots}) > 1:
+            merge.notes.append(f"Added up from several lists: {book.label(code)}. Give one list for each account.")
         merge.notes += unknown_codes(book.stocks, {code: lots[0].text("name")})
         if before and before.model_copy(update=given.model_dump(exclude_none=True)) == before:
             merge.unchanged += 1

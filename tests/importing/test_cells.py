@@ -71,6 +71,8 @@ def test_fractions_are_read_with_or_without_their_zero():
         (parse_integer, "12.5", "not a whole number"),
         (parse_integer, "9" * 19, "too large"),
         (parse_price, "71.500", "71.5 or 71500"),
+        (parse_price, "71.500원", "71.5 or 71500"),
+        (parse_integer, "1.000주", "1 or 1000"),
         (parse_number, "12,5", "not a number"),
         (parse_number, "inf", "not a number"),
     ],

@@ -46,3 +46,9 @@ def test_a_kind_is_derived_and_what_is_no_table_is_named_and_skipped(tmp_path):
     tables, [note] = load(tmp_path, filings=f"{COLUMNS}\n{FILED},주요사항보고서(유상증자결정)\n")
     assert [row["kind"] for row in tables["filings"]] == ["dilution"]
     assert "skipped raw/, where.csv, which match no table" in note
+
+
+@pytest.mark.parametrize("title", ["사업보고서 (2025.12)", "반기보고서 (2025.06)"])
+def test_a_year_or_half_is_not_taken_for_a_quarter(tmp_path, title):
+    with pytest.raises(BadFileError, match="give its months"):
+        load(tmp_path, earnings=f"{COLUMNS},operating_income_krw\n{FILED},{title},5\n")

@@ -126,3 +126,10 @@ def test_no_rewrite_makes_a_shifted_row_fit(home, sihwang, saved):
 def test_days_of_balances_and_odd_histories_never_add_up_as_lots(home, sihwang, saved, text):
     assert any(sihwang("holdings", "import", saved("export.csv", text))[1:])
     assert held(home) == {}
+
+
+def test_a_stock_that_adds_up_from_two_lists_is_named(home, sihwang, saved):
+    lists = [saved(name, "종목명,보유수량,매입단가\n기아,7,151000") for name in ("account.csv", "account (1).csv")]
+    assert "Added up from several lists: 기아 000270" in "".join(sihwang("holdings", "import", *lists)[1:])
+    assert "Added up" not in "".join(sihwang("holdings", "import", lists[0])[1:])
+    assert [each.quantity for each in load_user_files(home).holdings] == [7]
