@@ -67,7 +67,7 @@ class ThemeRules(Strict):
     active_comp: NonNegativeFloat = 45
     """ACTIVE."""
     cooling_days: int = Field(20, ge=1, le=60)
-    """The grade is COOLING if it was LEADING within this many days."""
+    """COOLING: under `strong_comp`, and LEADING within this many days."""
     accelerating: NonNegativeFloat = 1.3
     """A theme rises after two days of this Accel and `strong_comp`, or three of LEADING: a steady leader has no Accel.
     """
@@ -104,7 +104,7 @@ class LimitUpRules(Strict):
     """A 상한가 closes at the exchange's upper limit, computed in ticks. First days, stocks with no limit and mere
     touches are listed apart. Each has six axes: 테마리더, 수급 and 재료직접, below; 구조변화, structural or
     semi_structural material; 정책, a dated government measure; and 독점, a quoted leading share. An axis with no data
-    is ?, and three make 자료부족. A grade is 잠정 until an evening has the stock's flows and news.
+    is ?; three make NOISE 자료부족. A grade is 잠정 until an evening has the stock's flows and news.
     """
 
     peer_return_pct: NonNegativeFloat = 5
@@ -152,7 +152,7 @@ class ChartRules(Strict):
 
     Supports are the 3- and 10-day lows, MA20, swing highs, HVN floors and a base's top. A swing high tops five days on
     either side; a recent one counts once a day has failed to pass it, or the nearest resistance would be hidden. The
-    target is the nearest HVN or swing high over one ATR above. Stops and targets are rounded down to ticks.
+    target is the nearest HVN or swing high over one ATR above. Targets and supports' stops round down to ticks.
 
     The rule analyst scores 5; +2 for 상승, -3 for 하락; +2 for a breakout or pullback; -2 for a peak signal.
     """
@@ -202,7 +202,7 @@ class MaterialRules(Strict):
     """Catalysts are filings of the last 60 days, and results, stories and bad news of the last 20. Six are kept: bad
     news first, then recent before stale, grade and date. A preferred share has its company's. Good results other than a
     jump, a smaller contract, an approval and a government project grade B, since a title does not tell whether they
-    last. A contract with no figure, an MOU, a buyback, unread results and a story grade C. With none the grade is D.
+    last. A contract with no figure, an MOU, a buyback, unread results and a good story grade C. With none it is D.
 
     A quarter comes from its statement, or until then from its latest release. A correction replaces either, and a whole
     year gives its last quarter if the other three are known. Freshness runs from the first release, and a later filing
@@ -255,7 +255,7 @@ class FundamentalRules(Strict):
     cheap_percentile: NonNegativeFloat = 25
     """저평가."""
     dilution_pct: NonNegativeFloat = 10
-    """Share issues that add up to this within 60 days are a red flag."""
+    """Share issues totalling this within 60 days, enlargements included, are a red flag."""
 
 
 class EnvironmentRules(Strict):

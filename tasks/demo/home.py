@@ -14,6 +14,7 @@ from warehouse.database import ensure_published
 from warehouse.files import write_text
 
 _MARKER = "DEMO"
+_NOTICE = "A generated market with fictional names."
 _KEPT = ("prefect", "locks")
 _SEASON_DAYS = 60
 _PLAYERS = {"always-long": (1.0,), "switcher": (0.5, -1.0, 1.0)}
@@ -22,9 +23,11 @@ _PLAYERS = {"always-long": (1.0,), "switcher": (0.5, -1.0, 1.0)}
 def clear(home: Home) -> None:
     """Only a folder that a demo made is ever emptied."""
     marker = home.root / _MARKER
-    if not marker.exists() and home.root.exists() and any(home.root.iterdir()):
+    # The name alone proves nothing: on Windows and macOS anything called demo answers to it.
+    is_demo = marker.is_file() and marker.read_bytes().startswith(_NOTICE.encode())
+    if not is_demo and home.root.exists() and any(home.root.iterdir()):
         raise UsageError(f"{home.root} is not empty, and no demo made it. Give --home a new folder.")
-    write_text(marker, "A generated market with fictional names. `sihwang demo` replaces everything in this folder.\n")
+    write_text(marker, f"{_NOTICE} `sihwang demo` replaces everything in this folder.\n")
     for path in home.root.iterdir():
         if path.name not in (_MARKER, *_KEPT):
             shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()

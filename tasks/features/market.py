@@ -31,7 +31,7 @@ from tasks.features.flow import Flow, read_flow
 from tasks.features.fundamentals import Fundamentals, read_fundamentals
 from tasks.features.macro import Macro, read_macro
 from tasks.features.market_features import MarketFeatures
-from tasks.features.material import Catalyst, aged, by_weight, filed_items, weightiest
+from tasks.features.material import Catalyst, aged, by_weight, filed_items, weightiest, with_enlarged_dilutions
 from tasks.features.published import Published
 from tasks.features.results import Comparison, LatestResult, doubt_about, in_order, read_result, unread_results
 from tasks.features.rotation import Rotation, rotation
@@ -318,6 +318,8 @@ class Market:
         ]
         warned = None if self._warnings_are_from_later else company
         checkable = searched and self._warnings_are_fresh
+        if any(row.kind == "dilution" for row in filings):
+            filings = with_enlarged_dilutions(filings, issuer_rows(view, FILING_TERMS, code))
         return Stock(
             code=code,
             name=series.name,

@@ -78,13 +78,30 @@ def _filing(row: Row, terms: Row | None, rules: MaterialRules) -> Published | No
     )
 
 
-def filed_items(filings: list[Row], terms: list[Row], since: date, rules: MaterialRules) -> list[Published]:
-    """Bad news lapses at `since`. An amendment's terms replace those of the one filing that it can mean."""
+def _as_amended(terms: list[Row]) -> dict[str, Row]:
+    """By receipt number. An amendment's terms replace those of the one filing that it can mean."""
     by_number = {row.receipt_no: row for row in terms}
     for amendment in (row for row in terms if row.amends_on):
         amended = [row for row in terms if (row.form, row.filed_on) == (amendment.form, amendment.amends_on)]
         if len(originals := [row for row in amended if not row.amends_on]) == 1:
             by_number[originals[0].receipt_no] = amendment._replace(amends_on=None)
+    return by_number
+
+
+def with_enlarged_dilutions(filings: list[Row], terms: list[Row]) -> list[Row]:
+    """An amendment can raise a red flag. One that shrinks an issue clears none."""
+    sizes = {number: row.size_pct or 0 for number, row in _as_amended(terms).items()}
+    return [
+        row._replace(size_pct=size)
+        if row.kind == "dilution" and (size := sizes.get(row.receipt_no, 0)) > (row.size_pct or 0)
+        else row
+        for row in filings
+    ]
+
+
+def filed_items(filings: list[Row], terms: list[Row], since: date, rules: MaterialRules) -> list[Published]:
+    """Bad news lapses at `since`."""
+    by_number = _as_amended(terms)
     items = (_filing(row, by_number.get(row.receipt_no), rules) for row in filings)
     return [item for item in items if item and (not item.bad or item.seen_on >= since)]
 

@@ -41,7 +41,6 @@ class Theme:
     grade: Grade | None
     previous_grade: Grade | None
     lifecycle: Lifecycle | None
-    previous_lifecycle: Lifecycle | None
     rs: float
     rs_rank: int
     share_pct: float
@@ -180,7 +179,6 @@ class ThemeSurveyor:
                 grade=grades[theme],
                 previous_grade=before[theme],
                 lifecycle=lifecycle.NAMES[stages[-1, theme]],
-                previous_lifecycle=lifecycle.NAMES[stages[-2, theme]],
                 rs=float(strength.rs[row, theme]),
                 rs_rank=int(rs_rank[theme]),
                 share_pct=float(strength.share_pct[row, theme]),

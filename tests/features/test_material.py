@@ -5,9 +5,11 @@ import pytest
 
 from schemas.rules import DEFAULT
 from schemas.tables.filing_texts import FILING_TERMS
+from schemas.tables.korea import FILINGS
 from tasks.features.material import aged, by_weight, filed_items, weightiest
 from tasks.features.published import Published
-from tests.support.features import DAYS, TODAY, ago, bars, filing, series
+from tests.support.features import DAYS, TODAY, ago, bars, filing, market_at, series
+from tests.support.lake import put
 
 RULES = DEFAULT.material
 
@@ -93,6 +95,17 @@ def test_a_contract_lasts_if_its_term_as_amended_is_a_year():
         "contract 공시 (100억, 매출 대비 12.0%, 가상조선, 2026-06-01~2027-05-31)",
     )
     assert published([row], terms=[year, shorter])[0].lasting is False
+
+
+def test_a_dilution_that_an_amendment_enlarges_is_a_red_flag(small_home, small_market):
+    code, (first, amended, day) = small_market.cast["last_go"], small_market.days[-3:]
+    filed = {"code": code, "filed_on": first, "receipt_no": "1", "size_pct": 8.0}
+    amendment = filed | {"filed_on": amended, "receipt_no": "2", "size_pct": 15.0, "amends_on": first}
+    put(small_home, [filed | {"title": "유상증자결정", "kind": "dilution"}], FILINGS)
+    put(small_home, [row | {"form": "new_shares"} for row in (filed | {"amends_on": None}, amendment)], FILING_TERMS)
+    before, after = (market_at(small_home, each).stock(code) for each in (amended, day))
+    assert "15.0%" in after.catalysts[0].item.text
+    assert (before.fundamentals.red_flag, after.fundamentals.red_flag) == (False, True)
 
 
 def test_recent_bad_news_comes_first():
