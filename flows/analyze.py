@@ -14,12 +14,14 @@ from schemas.tables.korea import BARS
 from schemas.timing import check_due, closed_day_text, cutoff_at, run_mode_at
 from tasks.decisions.analysis import analyse_stocks, write_cases
 from tasks.decisions.cases import StockCase
+from tasks.decisions.context import settled_book
 from tasks.decisions.health import data_gaps
 from tasks.decisions.stock_decision import StockDecision
 from tasks.features.market import Market
 from tasks.features.market_features import MarketFeatures
 from tasks.llm.analyst import Analyst
 from tasks.llm.job import Outcome
+from tasks.runs.inputs import fix_inputs
 from tasks.user_files.setup import Setup
 from tasks.user_files.stocks import Stocks
 from warehouse.batches import batches
@@ -81,12 +83,15 @@ def analyze(setup: Setup, wanted: Sequence[str], slot: Slot, day: date | None) -
             f"This knows only what was out by {cutoff:%Y-%m-%d %H:%M} in Seoul. "
             "For the night's flows, filings and news, give --slot morning."
         )
+    # After the next open a new run would be a replay, but the book that counts is that of the published one.
+    ledger = Ledger(home, day)
+    mode = run.mode if (run := ledger.current(day, slot)) else run_mode_at(calendar, slot, day, moment)
+    # The book needs no themes, so a day before their first snapshot is not refused.
+    inputs = fix_inputs(setup, view.history, ledger, slot, day, mode, cutoff, hindsight=True)
+    book, views = settled_book(market, inputs), inputs.past.carry.views
     with Analyst(setup.settings.llm, load_keys(home), home.cache) as analyst:
-        mode = run_mode_at(calendar, slot, day, moment)
-        views = Ledger(home, day).past(day, slot, mode).carry.views if analyst.has_model else {}
-        decisions = analyse_stocks(
-            market, codes, analyst, setup.settings.capital_krw, cutoff, setup.user_files.holdings, views
-        )
+        held = setup.user_files.holdings
+        decisions = analyse_stocks(market, codes, analyst, inputs.capital_krw, cutoff, held, views, book, day)
         cases = write_cases(market, decisions, analyst, day, views)
     record_calls(home, day, "analyze", analyst.attempts)
     return Analysed(day, slot, decisions, cases, [*notes, *filter(None, [analyst.trouble])])

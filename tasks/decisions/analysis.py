@@ -9,16 +9,18 @@ from typing import Any
 
 from schemas.facts import plain
 from schemas.opinions import StockViews, view_before
+from schemas.tracking import Book
 from schemas.user_files import Holding
 from tasks.agents import AGENTS
 from tasks.agents.asking import ask_agent
 from tasks.decisions.cases import CaseFile, StockCase
 from tasks.decisions.exposure import held_by_theme, within_theme_limit
-from tasks.decisions.stock_decision import StockDecision, decide_stock
+from tasks.decisions.stock_decision import StockDecision, decide_stock, restrained
 from tasks.features.market import Market
 from tasks.llm.analyst import Analyst
 from tasks.llm.checking import answer_and_check
 from tasks.llm.job import Outcome
+from tasks.tracking.restraints import cooling_off_until, has_sell_signal
 from warehouse.files import write_text
 
 
@@ -30,7 +32,10 @@ def analyse_stocks(
     as_of: datetime,
     holdings: Sequence[Holding],
     views: StockViews,
+    book: Book,
+    day: date,
 ) -> list[StockDecision]:
+    """As in a run of `day`, no stock that `book` is selling or was just stopped out of gets a GO."""
     stocks = [stock for code in dict.fromkeys(codes) if (stock := market.stock(code))]
     analyst.know_stocks(market.names)
 
@@ -41,7 +46,13 @@ def analyse_stocks(
     # There is no report to save, and a verdict that silently lacked a domain would mislead.
     for error in (error for each in answers for error in each.raised.values()):
         raise error
-    decisions = [decide_stock(stock, [], answers, market.rules, capital_krw) for stock in stocks]
+    rules, calendar, decisions = market.rules, market.view.calendar, []
+    for on_merit in (decide_stock(stock, [], answers, rules, capital_krw) for stock in stocks):
+        restraints: dict[str, object] = {
+            "sell_signal": has_sell_signal(book, on_merit.candidate, day, market.day, calendar),
+            "cooling_off_until": cooling_off_until(book, on_merit.code, market.day, rules.tracking, calendar),
+        }
+        decisions.append(restrained(on_merit, restraints, rules, capital_krw, None))
     if not any(each.shares for each in decisions):
         return decisions
     held = [each for each in holdings if (each.bought_on or as_of.date()) <= as_of.date()]

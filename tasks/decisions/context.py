@@ -71,15 +71,21 @@ def _grades(market: Market, inputs: RunInputs) -> tuple[Grade, ...]:
     return tuple(grade(each, market.features.panel, moves, inputs.rules) for each in inputs.past.predictions)
 
 
-def read_context(history: History, inputs: RunInputs, features: MarketFeatures | None = None) -> SlotContext:
-    """`features` spares computing them again, if they are at hand and still true of `history`."""
-    market, calendar, holdings = open_market(history, inputs, features), history.calendar, inputs.user_files.holdings
+def settled_book(market: Market, inputs: RunInputs) -> Book:
+    """The last run's, with the new bars played."""
+    calendar, holdings = market.view.calendar, inputs.user_files.holdings
     book, stock_panel = inputs.past.carry.book, market.features.panel
     panel = with_etfs(market.view, stock_panel, book.codes() | {each.code for each in holdings})
     book = tracking.settle(
         book, panel, market.day, holdings, inputs.rules, calendar, today=inputs.day, in_backfill=inputs.in_backfill
     )
-    book = mark_etfs(book, stock_panel, panel, inputs.user_files.etfs)
+    return mark_etfs(book, stock_panel, panel, inputs.user_files.etfs)
+
+
+def read_context(history: History, inputs: RunInputs, features: MarketFeatures | None = None) -> SlotContext:
+    """`features` spares computing them again, if they are at hand and still true of `history`."""
+    market, calendar = open_market(history, inputs, features), history.calendar
+    book = settled_book(market, inputs)
     pool = choose_pool(market, inputs.slot, book, inputs.user_files)
     stocks = tuple(stock for code in pool if (stock := market.stock(code)))
     grades = _grades(market, inputs) if inputs.slot is Slot.POST_MARKET else ()

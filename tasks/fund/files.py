@@ -40,7 +40,7 @@ def fund_file(home: Home, name: str) -> Path:
 
 
 def fund_names(home: Home) -> list[str]:
-    return sorted(path.stem for path in (home.root / "funds").glob("*.toml"))
+    return sorted(path.stem for path in (home.root / "funds").glob("[!.]*.toml"))
 
 
 def preset(name: str) -> dict[str, Any]:

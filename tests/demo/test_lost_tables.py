@@ -8,6 +8,7 @@ from schemas.home import Home
 from schemas.settings import Keys, LlmSettings
 from schemas.slots import Slot
 from schemas.tables.korea import BARS, FILINGS, NEWS
+from schemas.tracking import Book
 from tasks.decisions.analysis import analyse_stocks
 from tasks.llm.analyst import Analyst
 from tests.support.features import CALENDAR, market_at
@@ -24,7 +25,8 @@ def shares(home, small_market):
         small_market.cast[role] for role in ("stop", "gap_through_stop", "red_flag", "dumped", "target_then_entry")
     ]
     with Analyst(LlmSettings(), Keys(), home.cache) as analyst:
-        return [each.shares for each in analyse_stocks(seen, codes, analyst, 10**8, seen.view.cutoff, (), {})]
+        found = analyse_stocks(seen, codes, analyst, 10**8, seen.view.cutoff, (), {}, Book(), seen.day)
+    return [each.shares for each in found]
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tasks.fund.files import create_fund, fund_names, preset
 from tests.fund.helpers import DAYS, allocation, store_closes
 
 
@@ -52,3 +53,9 @@ def test_bad_input_is_refused_with_its_cause(sihwang, arguments, cause):
     sihwang("fund", "create", "taken")
     code, said, warned = sihwang("fund", *arguments)
     assert (code, said) == (2, "") and cause in warned
+
+
+def test_the_hidden_twin_that_macos_leaves_on_some_disks_is_no_fund(home):
+    create_fund(home, "mine", preset("deepfund"))
+    (home.root / "funds" / "._mine.toml").write_bytes(b"\x00\x05\x16\x07")
+    assert fund_names(home) == ["mine"]

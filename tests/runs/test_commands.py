@@ -119,6 +119,12 @@ def test_analyze_agrees_with_why_and_its_files_synthesize_to_the_same_verdict(
     assert f"Buy {decision.shares:,} shares" in command("why", decision.name)
     assert decision.name in command("why", decision.name[:-1], expect=1)
 
+    close, bought_on = round(decision.stock.close), small_market.days[-3]
+    stopped = f"code,quantity,cost,stop,bought_on\n{decision.code},10,{close * 1.1:.0f},{close + 1},{bought_on}\n"
+    (small_home.root / "holdings.csv").write_text(stopped, encoding="utf-8")
+    [held] = answer("analyze", decision.name, "--offline")
+    assert (held["verdict"], held["reasons"][0]["rule"], held["shares"]) == ("PASS", "SELL_SIGNAL", None)
+
 
 def test_a_day_without_bars_fails_naming_the_last_good_day(small_home, small_market, command, answer):
     monday = small_market.days[-1] + timedelta(3)

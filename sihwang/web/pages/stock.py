@@ -27,7 +27,6 @@ from sihwang.web.stock_chart import stock_chart
 from sihwang.web.vantage import At, Vantage
 from tasks.decisions.analysis import analyse_stocks
 from tasks.decisions.context import open_market
-from tasks.decisions.stock_decision import restrained
 from tasks.features.business import present_business
 from tasks.features.companies import read_companies
 from tasks.features.levels import PROFILE_DAYS
@@ -45,7 +44,6 @@ from tasks.report.chart_specs import (
 )
 from tasks.report.prices import ChartPrices, read_prices
 from tasks.runs.ledger_rows import verdict_row
-from tasks.tracking.restraints import cooling_off_until, has_sell_signal
 from tasks.user_files.editing import StockFile, position_stamp
 from tasks.user_files.files import HOLDINGS, FileReader
 from tasks.user_files.stocks import Stocks
@@ -104,14 +102,8 @@ def judge_by_rule(at: Vantage, code: str) -> JudgedStock | None:
     except MissingBarsError:
         return None
     with Analyst(LlmSettings(), load_keys(home), home.cache) as analyst:
-        held = inputs.user_files.holdings
-        for on_merit in analyse_stocks(market, [code], analyst, inputs.capital_krw, inputs.cutoff, held, {}):
-            calendar, rules = at.view.calendar, inputs.rules
-            restraints: dict[str, object] = {
-                "sell_signal": has_sell_signal(at.book, on_merit.candidate, at.day, at.price_day, calendar),
-                "cooling_off_until": cooling_off_until(at.book, code, at.price_day, rules.tracking, calendar),
-            }
-            decision = restrained(on_merit, restraints, rules, inputs.capital_krw, None)
+        held, capital_krw = inputs.user_files.holdings, inputs.capital_krw
+        for decision in analyse_stocks(market, [code], analyst, capital_krw, inputs.cutoff, held, {}, at.book, at.day):
             return JudgedStock.of(verdict_row(decision), [each.model_dump_json() for each in decision.analysis.results])
     return None
 
