@@ -89,14 +89,15 @@ def _as_amended(terms: list[Row]) -> dict[str, Row]:
 
 
 def with_enlarged_dilutions(filings: list[Row], terms: list[Row]) -> list[Row]:
-    """An amendment can raise a red flag. One that shrinks an issue clears none."""
-    sizes = {number: row.size_pct or 0 for number, row in _as_amended(terms).items()}
-    return [
-        row._replace(size_pct=size)
-        if row.kind == "dilution" and (size := sizes.get(row.receipt_no, 0)) > (row.size_pct or 0)
-        else row
-        for row in filings
-    ]
+    """An amendment can raise a red flag, and clears none. It counts for each of that day's issues that it can mean."""
+    forms = {row.receipt_no: row.form for row in terms}
+
+    def enlarged(row: Row) -> Row:
+        can_be = [forms[row.receipt_no]] if row.receipt_no in forms else ["new_shares", "convertible"]
+        sizes = (each.size_pct or 0 for each in terms if each.amends_on == row.filed_on and each.form in can_be)
+        return row._replace(size_pct=size) if (size := max(sizes, default=0)) > (row.size_pct or 0) else row
+
+    return [enlarged(row) if row.kind == "dilution" else row for row in filings]
 
 
 def filed_items(filings: list[Row], terms: list[Row], since: date, rules: MaterialRules) -> list[Published]:

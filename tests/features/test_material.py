@@ -97,14 +97,16 @@ def test_a_contract_lasts_if_its_term_as_amended_is_a_year():
     assert published([row], terms=[year, shorter])[0].lasting is False
 
 
-def test_a_dilution_that_an_amendment_enlarges_is_a_red_flag(small_home, small_market):
+@pytest.mark.parametrize("first_was_read", [True, False])
+def test_a_dilution_that_an_amendment_enlarges_is_a_red_flag(small_home, small_market, first_was_read):
     code, (first, amended, day) = small_market.cast["last_go"], small_market.days[-3:]
     filed = {"code": code, "filed_on": first, "receipt_no": "1", "size_pct": 8.0}
     amendment = filed | {"filed_on": amended, "receipt_no": "2", "size_pct": 15.0, "amends_on": first}
     put(small_home, [filed | {"title": "유상증자결정", "kind": "dilution"}], FILINGS)
-    put(small_home, [row | {"form": "new_shares"} for row in (filed | {"amends_on": None}, amendment)], FILING_TERMS)
+    read = [filed | {"amends_on": None}] * first_was_read + [amendment]
+    put(small_home, [row | {"form": "new_shares"} for row in read], FILING_TERMS)
     before, after = (market_at(small_home, each).stock(code) for each in (amended, day))
-    assert "15.0%" in after.catalysts[0].item.text
+    assert not first_was_read or "15.0%" in after.catalysts[0].item.text
     assert (before.fundamentals.red_flag, after.fundamentals.red_flag) == (False, True)
 
 
