@@ -20,7 +20,7 @@ from schemas.settings import LlmSettings, load_keys
 from schemas.slots import Slot
 from schemas.timing import check_due, closed_day_text, live_stays_text, run_mode_at
 from tasks import notify
-from tasks.backups.copies import refuse_damaged_files
+from tasks.backups.copies import refuse_damaged_files, with_damage_noted
 from tasks.llm.analyst import Analyst
 from tasks.news.kept_events import events_kept_in
 from tasks.quality.results import GateResult, gate_results
@@ -61,7 +61,7 @@ def one_run_at_a_time(home: Home) -> Iterator[None]:
 @contextmanager
 def _begun(request: SlotRequest, setup: Setup) -> Iterator[SlotRun]:
     home, day, slot, redo = setup.home, request.day, request.slot, request.redo
-    refuse_damaged_files(home)
+    refuse_damaged_files(home, excuse_csv=True)
     ledger, llm = Ledger(home, day), setup.settings.llm if request.use_model else LlmSettings()
     entry, before, kept = ledger.current(day, slot), None, KeptAnswers()
     is_replay = run_mode_at(setup.calendar, slot, day, clock.now()) == "replay"
@@ -75,7 +75,7 @@ def _begun(request: SlotRequest, setup: Setup) -> Iterator[SlotRun]:
         raise UsageError(live_stays_text(slot, day))
     keep_house(setup, clock.now())
     with events_kept_in(home.cache), Analyst(llm, load_keys(home), home.cache) as analyst:
-        yield SlotRun(request, setup, ledger, analyst, before, kept)
+        yield SlotRun(request, with_damage_noted(setup), ledger, analyst, before, kept)
 
 
 def _gate_results(home: Home, request: SlotRequest, since: datetime) -> str:

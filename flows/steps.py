@@ -102,7 +102,7 @@ def ingest(run: SlotRun, *, eligible_flows: bool = False) -> Ingested:
     PROGRESS.get().begin("Ingesting the market")
     gaps = ingestion.market(slot, day, day, setup.user_files.us_to_korea)
     if ingestion.session.calendar != setup.calendar:
-        run = evolve(run, setup=(setup := Setup.load(setup.home)))
+        run = evolve(run, setup=(setup := replace(Setup.load(setup.home), user_files=setup.user_files)))
         if not setup.calendar.is_open(day):
             _tell_closed(setup, slot, day)
             raise MarketClosedError(f"No source shows a trade. {closed_day_text(setup.calendar, day)}")
@@ -175,6 +175,8 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     home, report = run.setup.home, assemble(context, decisions, units, run.analyst)
     if run.before:
         rerun.refuse_if_worse(run.before, report, run.analyst.trouble)
+    elif run.analyst.trouble:
+        rerun.refuse_worse_repeat(run.ledger, report, run.analyst.trouble)
     rows = run_rows(report)
     write_files(home, report, rows)
     published_at = clock.now()
@@ -183,9 +185,9 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     setup = replace(run.setup, calendar=context.calendar)
     warnings = notify.announce(setup, entry, report.header.actions, report.header.sheet, published_at, run.ledger.flush)
     warnings += [] if run.before else beat(run.setup.settings)
-    gone = [] if run.before else [each for each in lost_files(home) if each.is_gone]
+    lost = [] if run.before else [each for each in lost_files(home) if each.is_gone or each.name.endswith(".csv")]
     if live and not setup.settings.offline:
-        warnings += (line for each in gone for line in notify.alert_trouble(home, each, published_at))
+        warnings += (line for each in lost for line in notify.alert_trouble(home, each, published_at))
     about, gaps = f"{context.day} {context.slot}, revision {entry.revision}", report.header.gaps
     get_run_logger().info("%s is %s: %s", about, report.status, home.report(context.day, context.slot))
     show(f"{context.slot}-report", f"{about}: {report.status}", lambda: plain(report.markdown))
@@ -193,5 +195,5 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     show(f"{context.slot}-gaps", f"{about}: {len(gaps)} gaps", lambda: table(("input", "gap"), rows_lacked))
     changes = rerun.changes(run.before, report) if run.before else []
     unsent = [Wording("알림을 보내지 못했습니다. sihwang notify test로 확인하세요.", each) for each in warnings]
-    unsent += (Wording(each.korean, str(each)) for each in gone)
+    unsent += (Wording(each.korean, str(each)) for each in lost if each.is_gone)
     return summarise(home, report, entry, changes, run.analyst.trouble, rerun.unrenewed(run.kept, report) + unsent)

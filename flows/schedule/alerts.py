@@ -14,6 +14,7 @@ from schemas.slots import Slot
 from tasks.alerts.checks import FILINGS_EVERY, QUOTES_EVERY, check_filings, check_quotes, is_due
 from tasks.alerts.memory import Memory
 from tasks.alerts.watched import read_watched
+from tasks.backups.copies import with_damage_noted
 from tasks.notify import send_alerts
 from tasks.sources.session import Session
 from tasks.user_files.setup import Setup
@@ -38,7 +39,7 @@ def _check(home: Home, settings: Settings, day: date) -> list[str]:
         return warnings
 
     try:
-        memory.watched = read_watched(Setup.load(home), day, started, memory.watched)
+        memory.watched = read_watched(with_damage_noted(Setup.load(home)), day, started, memory.watched)
         hurried = settings.sources.model_copy(update={"deadline_seconds": _DEADLINE_SECONDS})
         session = Session.open(
             home, settings.model_copy(update={"sources": hurried}), load_keys(home), calendar, clock.now

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from schemas.errors import BadFileError, DamagedStoreError
 from schemas.home import Home
+from schemas.user_files import UnusedLine
 from tasks.user_files.files import HOLDINGS, THEMES, US_MAP, WATCHLIST
+from tasks.user_files.setup import Setup
 from warehouse import archive
 from warehouse.archive import Contents
 
@@ -58,6 +61,7 @@ class LostFileError(DamagedStoreError):
         super().__init__(f"{home.root / name} is {fault}, and a daily copy has it. If you meant that, {meant}.")
         self.name, self.is_gone = name, fault == "gone"
         self.korean = f"{name} 파일이 {_KOREAN[fault]}. 일부러 한 일이 아니면 sihwang repair로 되살리세요."
+        self.korean += " 일부러 했다면 파일 끝에 줄바꿈을 넣으세요." * (not self.is_gone)
 
     def __str__(self) -> str:
         return f"{self.finding} Otherwise run `sihwang repair`."
@@ -69,8 +73,19 @@ def lost_files(home: Home) -> list[LostFileError]:
     return [LostFileError(home, *each) for each in faults(home, contents).items()] if contents else []
 
 
-def refuse_damaged_files(home: Home) -> None:
+def refuse_damaged_files(home: Home, *, excuse_csv: bool = False) -> None:
     """Deleting a file is a way to say that it is empty, so that only warns. A slot reads no fund's file."""
     for error in lost_files(home):
-        if not error.is_gone and not error.name.startswith("funds/"):
+        if not (error.is_gone or error.name.startswith("funds/") or (excuse_csv and error.name.endswith(".csv"))):
             raise error
+
+
+def with_damage_noted(setup: Setup) -> Setup:
+    """A CSV file that is empty or cut short counts as unread, so the holdings as last read stay under watch."""
+    files = setup.user_files
+    for error in lost_files(setup.home):
+        if not error.is_gone and error.name.endswith(".csv"):
+            line = UnusedLine(file=error.name, cause=str(error))
+            unused = (*(each for each in files.unused if each.file != line.file), line)
+            files = files.model_copy(update={"unused": unused, "holdings": () if line.is_holding else files.holdings})
+    return replace(setup, user_files=files)

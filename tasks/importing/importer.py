@@ -1,4 +1,4 @@
-"""Import files: all of them pass the gate, and then all are stored or none."""
+"""Import files: all pass the gate. Then all market data is stored or none, and last the book."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence

@@ -7,7 +7,6 @@ from pydantic import TypeAdapter
 
 from schemas.agents import DOMAIN_NAMES, AgentResult, Domain
 from schemas.errors import NotRenewedError, UsageError, suggestion
-from schemas.mending import mending_command
 from schemas.requests import Redo
 from schemas.runs import GO_INPUTS
 from schemas.settings import LlmSettings
@@ -18,7 +17,7 @@ from tasks.agents.asking import AgentAnswer
 from tasks.report.assembly import Report
 from tasks.units.result import UnitAnswer
 from tasks.units.slots import UNITS, dependants
-from warehouse.ledger import Revision
+from warehouse.ledger import Ledger, Revision
 
 _RESULT: TypeAdapter[AgentResult] = TypeAdapter(AgentResult)
 _AUTHORS = {"model": "모델", "rule": "규칙", "fallback": "규칙 대체"}
@@ -138,9 +137,21 @@ def refuse_if_worse(before: Revision, report: Report, trouble: str | None) -> No
             f"The model failed on {len(lost)} of the answers that revision {entry.revision} has, such as "
             f"{' '.join(lost[0])}, so that revision stays current. {trouble or 'Its answers were rejected or lost.'} "
             "Give the command again, or accept the rule analyst's in their place: "
-            + mending_command(entry.date, entry.slot, published=False)
-            + " --replace-live" * (entry.mode == "live")
+            f"sihwang rerun {entry.slot} --date {entry.date} --model {RULE_ANALYST} --refresh"
         ).in_korean(f"모델이 앞 판에 있던 답 {len(lost)}개에 실패해, {entry.revision}판을 그대로 둡니다.")
+
+
+def refuse_worse_repeat(ledger: Ledger, report: Report, trouble: str) -> None:
+    """A slot that is run again while the model is down. A live one that knows more goes out: an order may be void."""
+    now = report.context.inputs
+    entry = ledger.current(now.day, now.slot)
+    if not entry or entry.analyst == RULE_ANALYST or entry.mode != now.mode:
+        return
+    before = ledger.revision(entry)
+    was_early = before.inputs.cutoff < report.context.calendar.starts_at(now.slot, now.day)
+    knows_more = was_early or before.inputs.model_copy(update={"cutoff": now.cutoff}) != now
+    if now.mode == "replay" or not knows_more:
+        refuse_if_worse(before, report, trouble)
 
 
 def unrenewed(kept: KeptAnswers, report: Report) -> list[Wording]:

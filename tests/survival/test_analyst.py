@@ -65,6 +65,7 @@ def test_a_model_that_is_down_replaces_no_good_answer(small_home, day, server, r
     assert "that revision stays current" in rerun("--refresh", expect=1)
     again = ("backfill", day, day, "--slot", "evening", "--force", "--llm", "--offline")
     assert "that revision stays current" in command(*again, expect=1)
+    assert "--model rule --refresh" in command("run", "evening", "--date", day, "--offline", expect=1)
     assert (small_home.report(day, Slot.EVENING).read_bytes(), authors(small_home)) == (report, before)
     assert [(run["revision"], run["error"]) for run in status.runs(small_home)] == [(3, None)]
 

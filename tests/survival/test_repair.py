@@ -16,8 +16,9 @@ from schemas.home import Home
 from schemas.settings import load_settings
 from schemas.slots import Slot
 from tasks.backups import restore
-from tasks.backups.copies import lost_files
+from tasks.backups.copies import lost_files, refuse_damaged_files, with_damage_noted
 from tasks.backups.secrets import without_secrets
+from tasks.user_files.setup import Setup
 from tests.survival.damage import DAY, HARMS, Trials, lived_in, unpack_old_home
 from tests.survival.mishaps import copy_of
 from warehouse import archive, database, views
@@ -64,7 +65,7 @@ def test_a_harmed_file_gives_the_right_report_or_an_alert_and_repair_brings_all_
     """The quick form of `benchmarks.survival --each-file`."""
     trials = Trials(start, receiver, tmp_path)
     assert trials.outcome("warehouse/lake/bars/0*", "truncated") == ("told", [])
-    assert trials.outcome("holdings.csv", "deleted") == ("told", [])
+    assert trials.outcome("holdings.csv", "emptied") == ("told", [])
     assert trials.outcome("outputs/*/*", "emptied") == ("right", [])
 
 
@@ -307,6 +308,17 @@ def test_an_edit_is_told_from_a_cut(used):
     ):
         path.write_bytes(edited)
         assert bool(lost_files(used)) == is_lost, edited
+
+
+def test_an_emptied_or_cut_holdings_file_stops_no_run_and_the_holdings_as_last_read_stand_in(used):
+    path, held = used.root / "holdings.csv", Setup.load(used).user_files.holdings
+    for text in (path.read_bytes()[:-20], b""):
+        path.write_bytes(text)
+        refuse_damaged_files(used, excuse_csv=True)
+        files = with_damage_noted(Setup.load(used)).user_files.with_stand_ins(held)
+        assert held and (files.holdings, [line.stands_in for line in files.unused]) == (held, [True])
+    path.write_bytes(b"\n")
+    assert with_damage_noted(Setup.load(used)).user_files.with_stand_ins(held).holdings == ()
 
 
 def test_the_schedule_keeps_the_last_copies_and_none_of_a_damaged_home(used, monkeypatch, set_time):
