@@ -1,5 +1,6 @@
 """The backfill's DAG: coarse tasks over a slot's own functions, since a DAG a day would cost more than the day."""
 
+import gc
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -192,7 +193,9 @@ def backfill(request: BackfillRequest) -> BackfillSummary:
                 require_themes(work.history, due[0].day, calendar.cutoff(due[0].slot, due[0].day))
             progress.begin(STAGE, len(due))
             planned = stretches(setup, work.history, due, hindsight=request.hindsight)
-            for stretch, features in _surveyed(planned, request.dask_address):
+            for earlier, (stretch, features) in enumerate(_surveyed(planned, request.dask_address)):
+                if earlier:
+                    gc.collect()  # Prefect's finished tasks hold the last stretch's features in a cycle.
                 if not settings.offline:
                     work.ingest_pools(stretch, features)
                 named_task(f"slots {stretch.name}", partial(work.replay_stretch, stretch, features))()
