@@ -1,7 +1,7 @@
 """The speed goals, in one run: python -m benchmarks.speed MARKET_FOLDER TEXTS_FOLDER [PART...]
 
 The folders hold the whole market and its texts in the import format, through 2026-05-29. The goals that need other
-data have benchmarks of their own: growth, study, and model_calls for tokens.
+data have benchmarks of their own: growth, study, and model_calls for tokens. The part `pages` runs only if named.
 """
 
 import json
@@ -17,6 +17,7 @@ from schemas.home import Home
 from schemas.slots import Slot
 
 LAST_DAY = date(2026, 5, 29)
+YEAR_DAYS = 250
 EVE, *DAYS = "2026-05-12", "2026-05-13", "2026-05-14", "2026-05-15"
 HELD = ("005930", "000660", "035420", "005380", "068270", "196170", "034020", "012450", "105560", "247540")
 WATCHED = ("009150", "042700", "066570")
@@ -69,23 +70,29 @@ def quick_commands(run: Bench, home: Path, days: int) -> None:
 
 def backfill(run: Bench, imported: Path) -> None:
     """Texts cover the last 60 days or so."""
-    for days in (10, 250):
+    for days in (10, YEAR_DAYS):
         home, first = run.copy(imported, f"backfill {days}"), Calendar().shift(LAST_DAY, 1 - days)
         timed = run.sihwang(home, f"backfill {first} {LAST_DAY} --hindsight-themes")
         run.row_in_t(f"Backfill of {days} days, three slots, a day", timed, 1 / 10, per=days)
     run.row("That backfill's peak memory", timed.peak_gb, 2, "GB")
-    preparing, pages = web_pages.visit(Home(home))
-    page, (seconds, _) = max(pages.items(), key=lambda each: each[1][0])
+    quick_commands(run, home, days)
+
+
+def pages(run: Bench, imported: Path) -> None:
+    """Only when named: the viewer first draws every report, which takes minutes."""
+    if not (home := run.folder / f"backfill {YEAR_DAYS}").exists():
+        backfill(run, imported)
+    preparing, visits = web_pages.visit(Home(home))
+    page, (seconds, _) = max(visits.items(), key=lambda each: each[1][0])
     note = f"`{page}`, {seconds:.2f} CPU seconds, after {preparing:.0f} spent preparing"
     run.row("The slowest page's first visit", seconds / run.t_seconds, 1 / 10, "T", note)
-    quick_commands(run, home, days)
 
 
 def demo(run: Bench, _: Path) -> None:
     run.row_in_t("`demo`", run.sihwang(run.folder / "demo", "demo", server=False), 8)
 
 
-PARTS = {part.__name__: part for part in (slots, model, backfill, demo)}
+PARTS = {part.__name__: part for part in (slots, model, backfill, demo, pages)}
 
 if __name__ == "__main__":
     folders, parts = [Path(each).resolve() for each in sys.argv[1:3]], sys.argv[3:]
@@ -96,5 +103,5 @@ if __name__ == "__main__":
         market = ready.folder / "imported"
         ready.row_in_t("Import of the market and its texts", ready.sihwang(market, "import", *folders), None)
         with_a_book(ready, market)
-        for name in parts or PARTS:
+        for name in parts or [each for each in PARTS if each != "pages"]:
             PARTS[name](ready, market)
