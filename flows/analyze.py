@@ -15,6 +15,7 @@ from schemas.timing import check_due, closed_day_text, cutoff_at, run_mode_at
 from tasks.decisions.analysis import analyse_stocks, write_cases
 from tasks.decisions.cases import StockCase
 from tasks.decisions.context import settled_book
+from tasks.decisions.deciding import is_left_out
 from tasks.decisions.health import data_gaps
 from tasks.decisions.stock_decision import StockDecision
 from tasks.features.market import Market
@@ -93,5 +94,10 @@ def analyze(setup: Setup, wanted: Sequence[str], slot: Slot, day: date | None) -
         held = setup.user_files.holdings
         decisions = analyse_stocks(market, codes, analyst, inputs.capital_krw, cutoff, held, views, book, day)
         cases = write_cases(market, decisions, analyst, day, views)
+    notes += (
+        f"{each.name} is not eligible, so it is judged as if watched. A report may give it a PASS for that alone."
+        for each in decisions
+        if is_left_out(each.stock, book, inputs.user_files)
+    )
     record_calls(home, day, "analyze", analyst.attempts)
     return Analysed(day, slot, decisions, cases, [*notes, *filter(None, [analyst.trouble])])

@@ -95,6 +95,7 @@ class MaterialFields(Frozen):
     catalyst: str | None = None
     """The graded item, with its date."""
     catalyst_url: str | None = None
+    catalyst_is_bad: bool = False
     four_questions: FourAnswers | None = None
     """Reaches revenue, lasts four quarters, primary source, hard to substitute."""
     quotations: tuple[str, ...] = ()
@@ -110,6 +111,10 @@ class MaterialFields(Frozen):
     """A dated government measure covers its product."""
     monopoly: bool | None = None
     """A cited leading share, or few suppliers."""
+
+    def graded(self, lasting: str) -> str:
+        """A grade and a lifetime say nothing of bad news."""
+        return "악재" if self.catalyst_is_bad else f"{self.catalyst_grade}급 {lasting}"
 
 
 class FundamentalsFields(Frozen):

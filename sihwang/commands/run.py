@@ -80,7 +80,10 @@ def _leave_untouched(home: Home, settings: "Settings", run: dict[str, Any], why:
         stored = ("date", "slot", "status", "revision", "live", "actions")
         [its_units] = (each["units"] for each in overview(home, run["date"])["runs"] if each["slot"] == run["slot"])
         units = [{name: unit[name] for name in ("id", "status", "attempts")} for unit in its_units]
-        print_json({name: run[name] for name in stored} | {"report": report, "units": units, "note": why})
+        print_json(
+            {name: run[name] for name in stored}
+            | {"gaps": run["gaps_english"], "report": report, "units": units, "note": why}
+        )
     else:
         say(f"{why}\nReport: {report}")
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from flows import clock
+from schemas.errors import UsageError
 from schemas.home import Home
 from sihwang.terminal import JsonFlag, OfflineFlag, print_json, print_table, say
 
@@ -111,6 +112,8 @@ def schedule(
     """Run the reports, checkpoints and alerts on time, on a Prefect server with its UI, until stopped."""
     from schemas.settings import load_settings
 
+    if once and (only_list or as_json):
+        raise UsageError("--list and --json only print the timetable, so they cannot go with --once.")
     if offline:
         os.environ["SIHWANG_OFFLINE"] = "1"  # Each job is a process that reads its own settings.
     home = Home.locate()

@@ -31,10 +31,19 @@ def _entries(folder: Path | str) -> list[os.DirEntry[str]]:
         return []
 
 
+def _stamp(file: os.DirEntry[str]) -> tuple[str, int, int] | None:
+    """A run may have deleted it since it was listed."""
+    try:
+        stat = file.stat()
+    except FileNotFoundError:
+        return None
+    return file.path, stat.st_mtime_ns, stat.st_size
+
+
 def files_state(folder: Path) -> int:
     """Changes when a file in the folder, or one level down, is added or replaced."""
     files = [file for each in _entries(folder) for file in (_entries(each.path) if each.is_dir() else [each])]
-    return hash(frozenset((each.path, stat.st_mtime_ns, stat.st_size) for each in files for stat in [each.stat()]))
+    return hash(frozenset(map(_stamp, files)))
 
 
 def _new_keeper(_key: Hashable) -> Callable[[Hashable, Callable[[], Any]], Any]:

@@ -156,6 +156,7 @@ def _fields(
         theme=stock.theme.name if stock.theme else None,
         catalyst=f"{chosen.item.text} ({chosen.item.dated})" if chosen else None,
         catalyst_url=web_address(chosen.item.url) if chosen else None,
+        catalyst_is_bad=bool(chosen and chosen.item.bad),
         four_questions=answers,
         quotations=tuple(quoted),
         bad_results=f"{bad_results[0].text} ({bad_results[0].seen_on:%m-%d})" if bad_results else None,

@@ -6,6 +6,7 @@ from attrs import frozen
 
 from schemas.slots import Slot
 from schemas.tracking import Book
+from schemas.user_files import UserFiles
 from schemas.verdicts import Call
 from tasks import tracking
 from tasks.agents.asking import DomainAnswers
@@ -13,6 +14,7 @@ from tasks.decisions.context import SlotContext
 from tasks.decisions.exposure import held_by_theme, values_of, within_theme_limit
 from tasks.decisions.limit_up_axes import GradedLimitUp, grade_limit_up
 from tasks.decisions.stock_decision import StockDecision, best_first, decide_stock, restrained
+from tasks.features.market import Stock
 from tasks.tracking.restraints import cooling_off_until, has_sell_signal
 
 
@@ -52,13 +54,16 @@ def _following_limit_ups(context: SlotContext, stocks: Mapping[str, StockDecisio
     return tracking.follow_limit_ups(context.opening_book, graded, context.day, context.calendar)
 
 
+def is_left_out(stock: Stock, book: Book, user_files: UserFiles) -> bool:
+    """It is not eligible, and neither the user nor the book wants it."""
+    followed = (each.code for group in (book.holdings, book.positions, book.limit_ups) for each in group)
+    return not (stock.eligible or stock.code in user_files.watchlist or stock.code in followed)
+
+
 def _restraints(context: SlotContext, book: Book, decision: StockDecision) -> dict[str, object]:
     code, last_close, calendar = decision.code, context.market.day, context.calendar
-    wanted = code in context.inputs.user_files.watchlist or any(
-        each.code == code for group in (book.holdings, book.positions, book.limit_ups) for each in group
-    )
     return {
-        "ineligible": not (decision.stock.eligible or wanted),
+        "ineligible": is_left_out(decision.stock, book, context.inputs.user_files),
         "sell_signal": has_sell_signal(book, decision.candidate, context.day, last_close, calendar),
         "cooling_off_until": cooling_off_until(book, code, last_close, context.rules.tracking, calendar),
     }

@@ -83,7 +83,7 @@ class StockDecision:
         if found.material:
             material = found.material.domain_specific
             lasting, priced_in = material.structural_grade or "지속성 미확인", material.priced_in or "미확인"
-            words["material"] += f", {material.catalyst_grade}급 {lasting}, 선반영 {priced_in}"
+            words["material"] += f", {material.graded(lasting)}, 선반영 {priced_in}"
         if found.fundamentals and found.fundamentals.domain_specific.red_flag:
             words["fundamentals"] += ", 레드 플래그"
         if found.environment:

@@ -48,7 +48,6 @@ _HEAT_STEPS_PCT = (0.005, 1, 2.5, 5)
 class Drawn:
     title: Markup
     body: Markup
-    sheet: OrderSheet | None = None
 
 
 def _heat(return_pct: float | None) -> str:
@@ -88,17 +87,12 @@ def style_sheet() -> Markup:
     return Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
 
 
-def theme_map(
-    themes: Sequence[ThemeRow],
-    query: str | None = None,
-    tiles: int = TILES_PER_GRADE,
-    words: dict[str, str] | None = None,
-) -> Markup:
+def theme_map(themes: Sequence[ThemeRow], query: str | None = None, words: dict[str, str] | None = None) -> Markup:
     """Every LEADING group, and the strongest of each other grade. With `query`, which names a run, they are links."""
     ranked, bands = sorted(themes, key=lambda row: (-row["comp"], row["theme"])), []
     for grade in get_args(Grade):
         if rows := [row for row in ranked if row["grade"] == grade]:
-            bands.append((grade, len(rows), rows if grade == "LEADING" else rows[:tiles]))
+            bands.append((grade, len(rows), rows if grade == "LEADING" else rows[:TILES_PER_GRADE]))
     widest = max((row["share_pct"] for _, _, rows in bands for row in rows), default=0) or 1
     return _render("theme_map", bands=bands, widest=widest, query=query, words=words or {})
 
@@ -147,7 +141,7 @@ def _draw(rows: RevisionRows, sheet: OrderSheet | None, view: View, day: date, q
         day=day,
         footer=footer.strip(),
     )
-    return Drawn(header.title, body, sheet)
+    return Drawn(header.title, body)
 
 
 def _links(rows: RevisionRows, inputs: RunInputs, view: View, day: date, query: str) -> Links:

@@ -68,6 +68,8 @@ def _peak(stock: RuleInputs) -> str:
 
 
 def _structure(stock: RuleInputs) -> str:
+    if stock.material.catalyst_is_bad:
+        return "재료가 악재"
     grade = stock.material.catalyst_grade
     lasting = korean(stock.material.structural_grade)
     return f"재료 {'지속성 ' * bool(grade and lasting == UNKNOWN)}{lasting}{f' ({grade}급)' if grade else ''}"

@@ -1,5 +1,6 @@
 """Live and replay, revisions, staleness, and what a re-run keeps."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -119,9 +120,11 @@ def test_a_rerun_reads_frozen_inputs_and_refresh_takes_in_late_data(run, small_h
 
 def test_a_run_with_no_date_on_a_closed_day_leaves_the_live_report_alone(run, small_home, small_market, monkeypatch):
     friday = small_market.days[-1]
-    run(Slot.MORNING, friday, live=True)
+    first = run(Slot.MORNING, friday, live=True)
     monkeypatch.setattr("sihwang.commands.run.now", lambda: CALENDAR.cutoff(Slot.MORNING, friday + timedelta(1)))
     assert "Nothing new is due" in CliRunner().invoke(app, ["run", "morning", "--offline"]).stdout
+    kept = json.loads(CliRunner().invoke(app, ["run", "morning", "--offline", "--json"]).stdout)
+    assert kept["gaps"] == first.gaps
     monkeypatch.setattr(clock, "now", lambda: LONG_AFTER)
     for line in (f"run morning --date {friday}", f"backfill {friday} {friday} --slot morning --force"):
         assert "--replace-live" in CliRunner().invoke(app, [*line.split(), "--offline"]).stdout

@@ -150,6 +150,11 @@ def test_a_failing_figure_is_never_printed_as_a_passing_one(rr_ratio, text):
     assert synthesize(analysis(chart={"rr_ratio": rr_ratio}), DEFAULT).summary == text
 
 
+def test_bad_news_is_named_as_such_and_not_by_its_grade():
+    material = TEMPORARY | {"catalyst_grade": "B", "catalyst_is_bad": True}
+    assert synthesize(analysis(material=material), DEFAULT).summary == "재료가 악재"
+
+
 # Best first. The material's stance skips 중립, the one step that X5 rewards by definition.
 LADDERS = {
     ("chart", "verdict"): ["긍정", "중립", "부정"],

@@ -255,3 +255,10 @@ def test_json_words_and_sector_symbols_reach_the_reader_in_korean(reports):
     assert us_sector("ARKK") == "ARKK"
     for report in reports.values():
         assert not re.search(r"\b(half|full|temporary|semi_structural)\b", text(report))
+
+
+def test_bad_news_is_read_as_such_and_gets_no_grade(reports):
+    decisions = (each for report in reports.values() for each in report.decisions.stocks.values())
+    bad = [each for each in decisions if each.stock.catalysts and each.stock.catalysts[0].item.bad]
+    assert bad
+    assert all(", 악재, " in each.readings()["material"] and "급)" not in each.verdict.summary for each in bad)

@@ -13,7 +13,7 @@ from schemas.facts import Measure, plain, show
 from schemas.slots import Slot
 from schemas.tables.korea import BARS, FILINGS
 from sihwang.web.cached_reader import CachedReader
-from sihwang.web.pages.stock import judge_by_rule
+from sihwang.web.pages.stock import judge_by_rule, stock_page
 from sihwang.web.stock_search import StockIndex
 from sihwang.web.vantage import find_vantage
 from tasks.notify.messages import report_message
@@ -110,6 +110,13 @@ def test_a_verdict_on_request_is_the_one_that_the_report_would_give(played):
     for decision in (sold, *(decisions.called(call)[0] for call in ("GO", "WAIT", "PASS"))):
         judged, row = judge_by_rule(at, decision.code).row, verdict_row(decision)
         assert all(judged[name] == row[name] for name in ("verdict", "weighted_score", "sl", "tp", "buy_limit"))
+    market = played.reports[played.days[-1], Slot.POST_MARKET].context.market
+    for code in market.names.keys() - at.verdicts.keys():
+        if (stock := market.stock(code)) and not stock.eligible:
+            assert "대상 아님" in stock_page(at, code, judge=True).body.decode()
+            break
+    else:
+        raise AssertionError("The demo has no ineligible stock outside the pool.")
 
 
 def test_a_halted_stock_says_so_and_a_split_leaves_one_scale_of_prices(played, market, viewer):

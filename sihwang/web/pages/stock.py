@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import groupby
 from operator import itemgetter
@@ -27,6 +27,7 @@ from sihwang.web.stock_chart import stock_chart
 from sihwang.web.vantage import At, Vantage
 from tasks.decisions.analysis import analyse_stocks
 from tasks.decisions.context import open_market
+from tasks.decisions.deciding import is_left_out
 from tasks.features.business import present_business
 from tasks.features.companies import read_companies
 from tasks.features.levels import PROFILE_DAYS
@@ -65,6 +66,8 @@ class JudgedStock:
     verdict: Verdict
     chart: ChartFields
     agents: dict[str, Any]
+    is_ineligible: bool = False
+    """A report would give it a PASS for that alone. Asking for it lifts that rule, as watching it does."""
 
     @classmethod
     def of(cls, row: VerdictRow, results: Sequence[str]) -> "JudgedStock":
@@ -104,7 +107,9 @@ def judge_by_rule(at: Vantage, code: str) -> JudgedStock | None:
     with Analyst(LlmSettings(), load_keys(home), home.cache) as analyst:
         held, capital_krw = inputs.user_files.holdings, inputs.capital_krw
         for decision in analyse_stocks(market, [code], analyst, capital_krw, inputs.cutoff, held, {}, at.book, at.day):
-            return JudgedStock.of(verdict_row(decision), [each.model_dump_json() for each in decision.analysis.results])
+            results = [each.model_dump_json() for each in decision.analysis.results]
+            is_ineligible = is_left_out(decision.stock, at.book, inputs.user_files)
+            return replace(JudgedStock.of(verdict_row(decision), results), is_ineligible=is_ineligible)
     return None
 
 
