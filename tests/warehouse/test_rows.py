@@ -22,7 +22,8 @@ def sql_in(source):
 def test_sql_is_written_only_in_the_warehouse():
     assert sql_in((ROOT / "warehouse" / "ledger.py").read_bytes())
     files = (path for package in ("sihwang", "flows", "tasks", "schemas") for path in (ROOT / package).rglob("*.py"))
-    assert {path: found for path in files if (found := sql_in(path.read_bytes()))} == {}
+    on_prefects_own_database = ROOT / "flows" / "server" / "process.py"
+    assert {path for path in files if sql_in(path.read_bytes())} == {on_prefects_own_database}
 
 
 @pytest.mark.parametrize(
