@@ -26,7 +26,7 @@ from schemas.settings import load_keys
 from schemas.slots import Slot
 from schemas.tables.korea import BARS, THEMES
 from schemas.timing import closed_day_text, cutoff_at, run_mode_at
-from schemas.wording import Wording
+from schemas.words import Words
 from tasks import notify
 from tasks.agents import AGENTS
 from tasks.agents.asking import DomainAnswers
@@ -194,6 +194,6 @@ def publish(run: SlotRun, context: SlotContext, decisions: Decisions, units: Seq
     rows_lacked = [(gap.table, gap.english) for gap in gaps]
     show(f"{context.slot}-gaps", f"{about}: {len(gaps)} gaps", lambda: table(("input", "gap"), rows_lacked))
     changes = rerun.changes(run.before, report) if run.before else []
-    unsent = [Wording("알림을 보내지 못했습니다. sihwang notify test로 확인하세요.", each) for each in warnings]
-    unsent += (Wording(each.korean, str(each)) for each in lost if each.is_gone)
+    unsent = [Words(each, "알림을 보내지 못했습니다. sihwang notify test로 확인하세요.") for each in warnings]
+    unsent += (Words(str(each), each.korean) for each in lost if each.is_gone)
     return summarise(home, report, entry, changes, run.analyst.trouble, rerun.unrenewed(run.kept, report) + unsent)

@@ -13,3 +13,8 @@ class Words:
 
     def say(self, language: Language) -> str:
         return self.english if language == "english" else self.korean
+
+
+def alike(text: str) -> Words:
+    """For names, codes and dates."""
+    return Words(text, text)

@@ -14,7 +14,7 @@ from schemas.causes import cause_in_korean
 from schemas.errors import cause_of, korean_cause_of
 from schemas.home import Home
 from schemas.slots import Slot
-from schemas.wording import Wording
+from schemas.words import Words
 
 KEPT = 50
 _PUBLISHED_EXITS = (0, 3)
@@ -28,7 +28,7 @@ class Rerun:
     slot: Slot
     arguments: list[str]
     summary: dict[str, Any] | None = None
-    error: Wording | None = None
+    error: Words | None = None
 
     @property
     def running(self) -> bool:
@@ -74,9 +74,9 @@ class Reruns:
                 rerun.summary = json.loads(done.stdout)
             elif done.stdout.startswith("{"):
                 said = json.loads(done.stdout)
-                rerun.error = Wording(said["error_korean"], said["error"])
+                rerun.error = Words(said["error"], said["error_korean"])
             else:
                 last_words = done.stderr.strip()[-_ERROR_CHARS:] or f"It ended with status {done.returncode}."
-                rerun.error = Wording(cause_in_korean(last_words, "프로그램이 도중에 끝났습니다."), last_words)
+                rerun.error = Words(last_words, cause_in_korean(last_words, "프로그램이 도중에 끝났습니다."))
         except (OSError, ValueError, KeyError) as error:
-            rerun.error = Wording(korean_cause_of(error), cause_of(error))
+            rerun.error = Words(cause_of(error), korean_cause_of(error))

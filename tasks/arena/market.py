@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from schemas.arena import Asset, Interval, PriceBar, PriceHistory, Season
 from schemas.calendar import DAY, HOUR
 from schemas.errors import UsageError
-from schemas.wording import Wording
+from schemas.words import Words
 from tasks.scoring.prices import PriceError, Prices, closing_time, daily_prices, hourly_prices, trading_days
 from warehouse.as_of import View
 
@@ -22,7 +22,7 @@ class Grid:
     """The closes inside the season."""
     daily: Prices
     """Every daily close, the ones before the season included."""
-    notes: list[Wording]
+    notes: list[Words]
 
 
 def _closed_days(view: View, symbol: str, first: date, until: datetime) -> list[date]:
@@ -30,10 +30,10 @@ def _closed_days(view: View, symbol: str, first: date, until: datetime) -> list[
     return [day for day in days if closing_time(symbol, view.calendar, day) <= until]
 
 
-def _staleness(view: View, prices: Prices, until: datetime) -> list[Wording]:
+def _staleness(view: View, prices: Prices, until: datetime) -> list[Words]:
     if len(prices) and _closed_days(view, prices.symbol, prices.days[-1] + DAY, until):
         last = prices.days[-1]
-        return [Wording(f"시세가 {last}에서 멈춰 있습니다.", f"Prices are behind: they end on {last}.")]
+        return [Words(f"Prices are behind: they end on {last}.", f"시세가 {last}에서 멈춰 있습니다.")]
     return []
 
 
@@ -51,15 +51,15 @@ def season_grid(view: View, season: Season, asset: Asset) -> Grid:
     if interval == "1d" and len(daily):
         cause = f"hourly bars are missing on {lacking[0]}" if len(hourly) else "there are no hourly bars"
         korean = f"{f'{lacking[0]}의 ' if len(hourly) else ''}시간별 시세가 없어 일봉으로 채점합니다."
-        notes.append(Wording(korean, f"Scored on daily bars, because {cause}."))
+        notes.append(Words(f"Scored on daily bars, because {cause}.", korean))
     if holes := prices.holes(view.calendar):
         prices = prices[: holes[0]]
     due = _closed_days(view, symbol, season.first, until)
     if due and not len(prices):
-        notes.append(Wording("이 시즌의 시세가 저장되어 있지 않습니다.", "No prices of this season are stored."))
+        notes.append(Words("No prices of this season are stored.", "이 시즌의 시세가 저장되어 있지 않습니다."))
     elif due and prices.days[0] > due[0]:
         korean = f"시세가 {prices.days[0]}부터 있어, 그 전은 채점하지 않습니다."
-        notes.append(Wording(korean, f"Prices begin late, on {prices.days[0]}: the days before are not scored."))
+        notes.append(Words(f"Prices begin late, on {prices.days[0]}: the days before are not scored.", korean))
     return Grid(interval, prices, history, notes + _staleness(view, prices, until))
 
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from schemas.arena import Asset, Leaderboard, LuckLine, Season, Standing
 from schemas.rules import DEFAULT
-from schemas.wording import Wording
+from schemas.words import Words
 from tasks.arena.market import Grid, season_grid
 from tasks.scoring.accounting import FeeRates, Floats
 from tasks.scoring.luck import LEAST_HISTORY_DAYS, luck_by_bootstrap, luck_on_path
@@ -117,7 +117,7 @@ def leaderboard(view: View, season: Season, asset: Asset) -> Leaderboard:
     if len(prices) < 2:
         standings, line = [entry.standing for entry in entries], _preview(view, season, asset, grid.daily)
         korean = "시즌 안의 종가가 둘 모여야 채점을 시작합니다."
-        notes.append(Wording(korean, "Nothing to score yet: that takes two closes inside the season."))
+        notes.append(Words("Nothing to score yet: that takes two closes inside the season.", korean))
     else:
         rates, can_tell = _rates(view, asset, prices), len(set(prices.days[1:])) >= LEAST_DAYS
         luck = luck_on_path(prices.close, rates, prices.days)
@@ -125,7 +125,7 @@ def leaderboard(view: View, season: Season, asset: Asset) -> Leaderboard:
         line = LuckLine(return_pct=luck.line_pct, method="actual_path")
         if not can_tell:
             english = f"Under {LEAST_DAYS} trading days: too early for any score to tell skill from luck."
-            notes.append(Wording(f"표본 부족: {LEAST_DAYS}거래일이 안 되어 실력과 운을 가릴 수 없습니다.", english))
+            notes.append(Words(english, f"표본 부족: {LEAST_DAYS}거래일이 안 되어 실력과 운을 가릴 수 없습니다."))
     times = [each.astimezone(UTC) for each in prices.closed_at]
     return Leaderboard(
         season=season.name,

@@ -28,5 +28,5 @@ def _weights() -> Mapping[str, float]:
 def badness(cues: Collection[str]) -> float:
     """In log odds. Above zero it sounds bad."""
     weights = _weights()
-    # In order, so that a sum near zero rounds the same way in every process.
-    return sum(weights[cue] for cue in sorted(weights.keys() & cues))
+    # Weights have two decimals. Rounding keeps a tie from going by the order of the sum.
+    return round(sum(weights[cue] for cue in weights.keys() & cues), 2)

@@ -11,7 +11,7 @@ from schemas.requests import Redo
 from schemas.runs import GO_INPUTS
 from schemas.settings import LlmSettings
 from schemas.slots import Slot
-from schemas.wording import Wording, alike
+from schemas.words import Words, alike
 from tasks.agents import AGENTS
 from tasks.agents.asking import AgentAnswer
 from tasks.report.assembly import Report
@@ -154,7 +154,7 @@ def refuse_worse_repeat(ledger: Ledger, report: Report, trouble: str) -> None:
         refuse_if_worse(before, report, trouble)
 
 
-def unrenewed(kept: KeptAnswers, report: Report) -> list[Wording]:
+def unrenewed(kept: KeptAnswers, report: Report) -> list[Words]:
     count = sum(
         each.answers.get(code) is spare
         for each in report.decisions.agents
@@ -165,48 +165,48 @@ def unrenewed(kept: KeptAnswers, report: Report) -> list[Wording]:
         for key, spare in kept.spare_units.get(unit, {}).items()
     )
     korean = f"모델이 답 {count}개에 실패해, 앞 판의 답을 그대로 두었습니다."
-    return [Wording(korean, f"The model failed on {count} of the answers, so the earlier ones stay.")] * bool(count)
+    return [Words(f"The model failed on {count} of the answers, so the earlier ones stay.", korean)] * bool(count)
 
 
-def _change(what: Wording, was: Wording, now: Wording) -> list[Wording]:
+def _change(what: Words, was: Words, now: Words) -> list[Words]:
     korean, english = f"{what.korean}: {was.korean} → {now.korean}", f"{what.english}: {was.english} -> {now.english}"
-    return [Wording(korean, english)] * (was != now)
+    return [Words(english, korean)] * (was != now)
 
 
-def _opinion(verdict: str, score: int, author: str) -> Wording:
-    return Wording(f"{verdict} {score}점({_AUTHORS[author]})", f"{verdict} {score} by {author}")
+def _opinion(verdict: str, score: int, author: str) -> Words:
+    return Words(f"{verdict} {score} by {author}", f"{verdict} {score}점({_AUTHORS[author]})")
 
 
-def _call(verdict: str | None) -> Wording:
-    return alike(verdict) if verdict else Wording("없음", "none")
+def _call(verdict: str | None) -> Words:
+    return alike(verdict) if verdict else Words("none", "없음")
 
 
-def changes(before: Revision, report: Report) -> list[Wording]:
+def changes(before: Revision, report: Report) -> list[Words]:
     agents = {str(each.domain): each for each in report.decisions.agents}
     names = {row["code"]: row["name"] for row in before.verdicts} | dict(report.context.market.names)
-    found = _change(Wording("분석가", "analyst"), alike(before.entry.analyst), alike(report.analyst))
+    found = _change(Words("analyst", "분석가"), alike(before.entry.analyst), alike(report.analyst))
     for unit in before.units:
         step = unit["id"]
         if written := report.units.get(step):
-            found += _change(Wording(f"유닛 {step}", f"unit {step}"), alike(unit["status"]), alike(written.status))
+            found += _change(Words(f"unit {step}", f"유닛 {step}"), alike(unit["status"]), alike(written.status))
             if unit["status"] == written.status and written.markdown not in before.run["report"]:
-                found.append(Wording(f"유닛 {step}: 본문이 바뀜", f"unit {step}: text changed"))
+                found.append(Words(f"unit {step}: text changed", f"유닛 {step}: 본문이 바뀜"))
         elif step in agents and not agents[step].raised:
-            found += _change(Wording(unit["title"], f"{step} agent"), alike("PARTIAL"), alike("OK"))
+            found += _change(Words(f"{step} agent", unit["title"]), alike("PARTIAL"), alike("OK"))
     for row in before.agent_results:
         code, domain = row["code"], row["domain"]
         if each := agents[domain].answers.get(code):
             found += _change(
-                Wording(f"{names.get(code, code)} {DOMAIN_NAMES[domain]}", f"{code} {domain}"),
+                Words(f"{code} {domain}", f"{names.get(code, code)} {DOMAIN_NAMES[domain]}"),
                 _opinion(row["verdict"], row["score"], row["author"]),
                 _opinion(each.result.verdict, each.result.score, each.result.author),
             )
     earlier = {row["code"]: row["verdict"] for row in before.verdicts}
     later = {code: decision.verdict.verdict for code, decision in report.decisions.stocks.items()}
     for code in sorted(earlier | later):
-        what = Wording(f"{names.get(code, code)} 판정", f"{code} verdict")
+        what = Words(f"{code} verdict", f"{names.get(code, code)} 판정")
         found += _change(what, _call(earlier.get(code)), _call(later.get(code)))
     # As when a source has come back with nothing new, and its gap is gone.
-    return found or [Wording("행동 요약: 본문이 바뀜", "header: text changed")] * (
+    return found or [Words("header: text changed", "행동 요약: 본문이 바뀜")] * (
         report.markdown != before.run["report"]
     )

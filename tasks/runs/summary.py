@@ -4,24 +4,24 @@ from schemas.agents import DOMAIN_NAMES
 from schemas.causes import cause_in_korean
 from schemas.home import Home
 from schemas.requests import Summary, UnitSummary
-from schemas.wording import Wording
+from schemas.words import Words
 from tasks.report.assembly import Report
 from warehouse.ledger import RunEntry
 
 
-def _troubles(report: Report, model_trouble: str | None) -> list[Wording]:
-    found = [Wording(cause_in_korean(each, "모델을 쓰지 못했습니다."), each) for each in filter(None, [model_trouble])]
-    found += [Wording(f"{each.file}에 읽지 못한 줄이 있습니다.", each.cause) for each in report.header.unused]
+def _troubles(report: Report, model_trouble: str | None) -> list[Words]:
+    found = [Words(each, cause_in_korean(each, "모델을 쓰지 못했습니다.")) for each in filter(None, [model_trouble])]
+    found += [Words(each.cause, f"{each.file}에 읽지 못한 줄이 있습니다.") for each in report.header.unused]
     found += [
-        Wording(
-            f"{DOMAIN_NAMES[each.domain]} 에이전트: {cause_in_korean(cause)}",
+        Words(
             f"The {each.domain} agent raised: {cause}",
+            f"{DOMAIN_NAMES[each.domain]} 에이전트: {cause_in_korean(cause)}",
         )
         for each in report.decisions.agents
         for cause in each.causes
     ]
     return found + [
-        Wording(f"유닛 {each.id}: {cause_in_korean(each.failures[0])}", f"Unit {each.id} raised: {each.failures[0]}")
+        Words(f"Unit {each.id} raised: {each.failures[0]}", f"유닛 {each.id}: {cause_in_korean(each.failures[0])}")
         for each in report.units.values()
         if each.raised
     ]
@@ -31,9 +31,9 @@ def summarise(
     home: Home,
     report: Report,
     entry: RunEntry,
-    changes: list[Wording],
+    changes: list[Words],
     model_trouble: str | None,
-    others: list[Wording],
+    others: list[Words],
 ) -> Summary:
     warnings = _troubles(report, model_trouble) + others
     context = report.context

@@ -6,7 +6,7 @@ from datetime import date
 from schemas.calendar import SEOUL
 from schemas.runs import Gap
 from schemas.tables.declaration import Table
-from schemas.wording import Wording, alike
+from schemas.words import Words, alike
 from tasks.sources.session import Session
 
 Names = Mapping[str, str]
@@ -36,15 +36,15 @@ KOREAN = {
 _NAMED = 3
 
 
-def some_of(names: Sequence[str]) -> Wording:
+def some_of(names: Sequence[str]) -> Words:
     named, more = ", ".join(names[:_NAMED]), len(names[_NAMED:])
-    return Wording(named + f" 외 {more}건" * bool(more), named + f" and {more} more" * bool(more))
+    return Words(named + f" and {more} more" * bool(more), named + f" 외 {more}건" * bool(more))
 
 
-def span_of(days: Sequence[date]) -> Wording:
+def span_of(days: Sequence[date]) -> Words:
     if len(days) == 1:
         return alike(f"{days[0]}")
-    return Wording(f"{min(days)}~{max(days)} 중 {len(days)}일", f"{len(days)} days from {min(days)} to {max(days)}")
+    return Words(f"{len(days)} days from {min(days)} to {max(days)}", f"{min(days)}~{max(days)} 중 {len(days)}일")
 
 
 def gap_in(table: str, korean: str, english: str, names: Sequence[str]) -> Gap:
@@ -54,18 +54,19 @@ def gap_in(table: str, korean: str, english: str, names: Sequence[str]) -> Gap:
 
 
 def gap(
-    session: Session, table: Table, *what: Wording, subjects: Iterable[str] = ("",), held_to: date | None = None
+    session: Session, table: Table, *what: Words, subjects: Iterable[str] = ("",), held_to: date | None = None
 ) -> Gap:
     """`held_to` is the last day that the lake has, which may have come from an import."""
     times = [each[-1].fetched_at for subject in subjects if (each := session.successes(table, subject))]
     if times:
         at = f"{min(times).astimezone(SEOUL):%Y-%m-%d %H:%M}"
-        last_good = Wording(f"마지막 정상 수집 {at}", f"last fetched {at}")
+        last_good = Words(f"last fetched {at}", f"마지막 정상 수집 {at}")
     elif held_to:
-        last_good = Wording(f"마지막 자료 {held_to}", f"stored up to {held_to}")
+        last_good = Words(f"stored up to {held_to}", f"마지막 자료 {held_to}")
     else:
-        last_good = Wording("정상 수집 기록 없음", "never fetched")
-    korean, english = (": " * bool(what) + " ".join(each[language] for each in what) for language in (0, 1))
+        last_good = Words("never fetched", "정상 수집 기록 없음")
+    korean = ": " * bool(what) + " ".join(each.korean for each in what)
+    english = ": " * bool(what) + " ".join(each.english for each in what)
     return Gap(
         table=table.name,
         text=f"{KOREAN[table.name]} 수집 실패{korean} ({last_good.korean})",

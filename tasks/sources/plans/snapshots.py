@@ -9,7 +9,7 @@ import pyarrow as pa
 from schemas.calendar import in_seoul
 from schemas.runs import Gap
 from schemas.tables.korea import CHECKPOINTS, COMPANIES, MARKETS
-from schemas.wording import Wording, alike
+from schemas.words import Words, alike
 from tasks.sources.adapters import daum_quotes, fdr_cache, naver, naver_listing
 from tasks.sources.adapters.fdr_cache import Description
 from tasks.sources.feed import Feed, Route
@@ -93,7 +93,7 @@ def companies(session: Session) -> list[Gap]:
     if fill(session, COMPANIES, as_a_whole(WARNINGS, snapshot), [WHOLE]):
         return [gap(session, COMPANIES, held_to=last.date if last else None)]
     if not any(each.industry for each in known.values()):
-        return [gap(session, COMPANIES, Wording("업종·주요제품", "industries and products"), subjects=[_DESCRIPTIONS])]
+        return [gap(session, COMPANIES, Words("industries and products", "업종·주요제품"), subjects=[_DESCRIPTIONS])]
     return []
 
 
