@@ -81,7 +81,7 @@ class IndexCauses:
 def _quoting(story: Row | CompanyStory, text: str) -> ReportedCause:
     assert story.published_at
     at = story.published_at.astimezone(SEOUL)
-    return ReportedCause("뉴스", clipped(text, LONGEST), at.date(), at, story.publisher, story.url)
+    return ReportedCause("뉴스", clipped(text.rstrip(" |"), LONGEST), at.date(), at, story.publisher, story.url)
 
 
 def _direction(change_pct: float) -> Direction:
@@ -179,7 +179,7 @@ class Causes:
                 yield _WEIGHTY_FILING, cause
             elif item.kind == "실적":
                 # A profit that is merely steady can please or disappoint.
-                if not (is_adverse or is_weighty) and (went == "down" or self._is_profitable(code)):
+                if not (is_adverse or is_weighty) and self._could_stir(code, went):
                     yield _LESSER_FILING, cause
             # New shares for a new backer can lift a small stock.
             elif went == "up" and (not item.bad or "증자" in item.text):
@@ -189,9 +189,13 @@ class Causes:
                 address = filing_address(row.receipt_no)
                 yield _LESSER_FILING, ReportedCause("공시", row.title, row.filed_on, row.filed_at, None, address)
 
-    def _is_profitable(self, code: str) -> bool:
-        result = self._market.result(code)
-        return result is not None and (result.comparison.statements.latest.operating_income_krw or 0) > 0
+    def _could_stir(self, code: str, went: Direction) -> bool:
+        """A loss lifts nothing, and figures with nothing to be compared with say nothing."""
+        if not (result := self._market.result(code)):
+            return False
+        compared = result.comparison
+        is_comparable = compared.year_ago_krw is not None or compared.surprise_pct is not None
+        return is_comparable and (went == "down" or compared.income_krw > 0)
 
     def _told(self, code: str, went: Direction) -> Iterator[tuple[int, ReportedCause]]:
         first_prints = self._market.stories.of(code, self._eve)

@@ -118,8 +118,17 @@ def _quarter_of(release: Row, suffix: str, number: int, quarters: dict[int, Row]
     return figures
 
 
+def _overrules(release: Row, statement: Row, revenue: int | None, income: int) -> bool:
+    """An undated statement is a vendor's copy. Equal revenue shows that the report was read on its basis and scale."""
+    if statement.filed_on:
+        return "정정" in release.title and bool(release.filed_on > statement.filed_on)
+    if "보고서" not in release.title or statement.basis != "consolidated" or not (revenue and statement.revenue_krw):
+        return False
+    return bool(abs(revenue - statement.revenue_krw) <= EOK < abs(income - (statement.operating_income_krw or 0)))
+
+
 def _with_releases(filed: dict[int, Row], releases: Sequence[Row], basis: str) -> dict[int, Row]:
-    """A later release replaces an earlier one. A statement stands, unless a correction followed it."""
+    """A later release replaces an earlier one. A statement stands, unless the company's own filing overrules it."""
     quarters = dict(filed)
     for release in releases:
         number, period_end = quarter_number(release.period_end), release.period_end
@@ -131,7 +140,7 @@ def _with_releases(filed: dict[int, Row], releases: Sequence[Row], basis: str) -
         if income is None or (release.basis == UNSTATED and not comparable):
             continue
         statement = filed.get(number)
-        stands = statement and not ("정정" in release.title and release.filed_on > (statement.filed_on or date.max))
+        stands = statement and not _overrules(release, statement, revenue, income)
         if not stands:
             equity = next((row.equity_krw for row in (statement, *earlier) if row), None)
             quarters[number] = ReleasedQuarter(

@@ -62,7 +62,7 @@ class CompanyStory:
         tone: Literal["good", "bad", "neutral", "unclear"] = "unclear" if event.is_unclear else event.tone
         return Published(
             "뉴스",
-            self.title,
+            self.title.rstrip(" |"),
             self.seen_on if is_dated else None,
             self.seen_on,
             "C" if event.tone == "good" or is_bad else "D",

@@ -15,7 +15,6 @@ from tasks.features.themes import Theme
 
 _OVERNIGHT = {"S&P 500": ("^GSPC",), "나스닥": ("^IXIC",), "반도체": ("^SOX", "SOXX", "SMH")}
 _THEMES_NAMED = 3
-_QUOTES = 2
 
 
 def _move(change_pct: float | None) -> str:
@@ -38,7 +37,7 @@ def _index(market: Market, quote: Gauge) -> str:
 
 def _causes(found: IndexCauses) -> Iterator[Line]:
     yield Line(label="보도된 배경", text="·".join(found.drivers) or "이유를 밝힌 기사를 찾지 못함")
-    for each in found.quotes[-_QUOTES:]:
+    for each in found.quotes:
         yield Line(
             label="기사",
             text=f"「{each.quote}」 ({each.publisher or ''} {each.dated})".replace("( ", "("),

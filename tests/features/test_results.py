@@ -68,6 +68,16 @@ def test_a_repeat_keeps_the_first_releases_date_and_consensus():
     assert item.text.startswith("2026.03 분기 연결 영업이익 151억")
 
 
+@pytest.mark.parametrize(
+    ("title", "revenue", "filed_on", "income"),
+    [(REPORT, 1000, None, 152), (REPORT, 1000, ago(1), 145), (REPORT, 3000, None, 145), (PRELIMINARY, 1000, None, 145)],
+)
+def test_the_companys_report_overrules_only_a_vendors_undated_copy_of_it(title, revenue, filed_on, income):
+    statements = quarters([100 * EOK] * 7 + [145 * EOK], revenue_krw=1000 * EOK, filed_on=filed_on)
+    result = read(release(152, revenue=revenue, title=title), statements=statements)
+    assert result.comparison.income_krw == income * EOK
+
+
 def test_a_correction_that_turns_the_news_is_news_again_but_no_younger():
     item = read(release(150, days_ago=25), release(50, title=f"[기재정정]{PRELIMINARY}")).as_item(SINCE)
     assert (item.bad, item.seen_on, item.published_on) == (True, ago(1), ago(25))

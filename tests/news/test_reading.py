@@ -214,6 +214,11 @@ def test_only_whole_sentences_are_quotable():
         ("코스피 와르르…금리 상승에 외인 이탈", "down", ["외국인 매도", "금리"]),
         ("외국인 매도에도 코스피 상승 마감", "up", []),
         ("반도체 강세에도 코스피 하락", "down", []),
+        ("코스피, 외인 매도세 뚫고 상승…환율은 급등", "up", []),
+        ("코스피 최고치…“반도체 쉬어도 간 종목” 눈길", "up", []),
+        ("코스피, 반도체 업고 사상 최고", "up", ["반도체"]),
+        ("반도체 랠리에…코스피 시총, 예금 잔액 추월", None, []),
+        ("휴전 기대감에 亞 증시 상승", None, []),
         ("뉴욕증시, 금리 우려에 하락", None, []),
         ("코스피 더 상승 전망", None, []),
     ],
@@ -252,6 +257,13 @@ def test_only_plain_trouble_is_told_as_bad():
     cheerful = event("가상전자, 더 오른다…아직 '헐값'")
     assert cheerful.tone != "bad" or cheerful.is_unclear
     assert event("노사 갈등 번지는데…가상전자는 임단협 잠정 합의").tone != "bad"
+
+
+def test_a_strike_that_was_averted_is_no_bad_news_until_the_deal_fails():
+    for title in ("가상전자 노사 진통 끝 극적 타결…임금 5% 인상", "가상전자, 총파업 하루 전 극적 합의…곧 투표"):
+        assert event(title).tone == "good"
+    assert event("가상전자 총파업 앞두고 극적 타결 불발").tone == "bad"
+    assert event("가상전자 노사 극적 타결…500억 유상증자 결정").is_grave
 
 
 def test_what_a_record_dates_from_is_no_reason():
