@@ -118,16 +118,10 @@ def rate_interval_pct(
     return max((middle - margin) / (1 + pull), 0) * 100, min((middle + margin) / (1 + pull), 1) * 100
 
 
-def beyond_luck(*, good: bool, hindsight: bool) -> Standing:
-    if not good:
-        return "worse"
-    return "not_evidence" if hindsight else "better"
-
-
 def judge(estimates: list[Estimate], *, hindsight: bool) -> None:
     """Set their standings by Holm's method: of forty comparisons, two would pass one at a time by luck alone."""
     tested = sorted((each for each in estimates if each.standing != "too_few"), key=lambda each: each.p_value or 0)
     for passed, each in enumerate(tested):
         if (each.p_value or 0) * (len(tested) - passed) > ALPHA:
             return
-        each.standing = beyond_luck(good=(each.value or 0) > 0, hindsight=hindsight)
+        each.standing = "worse" if (each.value or 0) <= 0 else "not_evidence" if hindsight else "better"

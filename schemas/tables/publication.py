@@ -12,6 +12,12 @@ if TYPE_CHECKING:
 
 _DAY = timedelta(days=1)
 FRED_SERIES = frozenset({"DGS2", "DGS10", "BAMLH0A0HYM2", "DCOILWTICO"})
+_COT_OUTAGES = (
+    (date(2018, 12, 24), date(2019, 3, 8)),  # A government shutdown
+    (date(2023, 1, 31), date(2023, 3, 31)),  # The attack on ION
+    (date(2025, 9, 30), date(2026, 1, 23)),  # A government shutdown
+)
+"""The first report that was delayed, and a day by which the CFTC had caught up."""
 
 
 def _at(day: date, hour: int, minute: int = 0, zone: str = "Asia/Seoul") -> datetime:
@@ -60,7 +66,8 @@ def _foreign_close(_: "Calendar", day: date, symbol: str) -> datetime:
 
 def _cot_release(_: "Calendar", tuesday: date) -> datetime:
     """The third business day after the position date, so a holiday pushes Friday to Monday."""
-    return _in_new_york(_next_us_business_day(_next_us_business_day(_next_us_business_day(tuesday))), 15, 30)
+    usual = _next_us_business_day(_next_us_business_day(_next_us_business_day(tuesday)))
+    return _in_new_york(max([usual, *(caught_up for first, caught_up in _COT_OUTAGES if first <= tuesday)]), 15, 30)
 
 
 def after_close(minutes: int) -> Knowable:
@@ -111,4 +118,8 @@ FOREIGN_CLOSE = Knowable(
     ("date", "symbol"),
     _foreign_close,
 )
-COT_RELEASE = Knowable("15:30 in New York, three business days after its date", ("date",), _cot_release)
+COT_RELEASE = Knowable(
+    "15:30 in New York, three business days after its date, or when the CFTC had caught up with a listed outage",
+    ("date",),
+    _cot_release,
+)

@@ -20,7 +20,7 @@ from tasks.features.market import Market
 from tasks.llm.analyst import Analyst
 from tasks.llm.checking import answer_and_check
 from tasks.llm.job import Outcome
-from tasks.tracking.restraints import cooling_off_until, has_sell_signal
+from tasks.tracking.restraints import book_restraints
 from warehouse.files import write_text
 
 
@@ -48,10 +48,7 @@ def analyse_stocks(
         raise error
     rules, calendar, decisions = market.rules, market.view.calendar, []
     for on_merit in (decide_stock(stock, [], answers, rules, capital_krw) for stock in stocks):
-        restraints: dict[str, object] = {
-            "sell_signal": has_sell_signal(book, on_merit.candidate, day, market.day, calendar),
-            "cooling_off_until": cooling_off_until(book, on_merit.code, market.day, rules.tracking, calendar),
-        }
+        restraints = book_restraints(book, on_merit.candidate, day, market.day, rules.tracking, calendar)
         decisions.append(restrained(on_merit, restraints, rules, capital_krw, None))
     if not any(each.shares for each in decisions):
         return decisions

@@ -15,7 +15,7 @@ from tasks.decisions.exposure import held_by_theme, values_of, within_theme_limi
 from tasks.decisions.limit_up_axes import GradedLimitUp, grade_limit_up
 from tasks.decisions.stock_decision import StockDecision, best_first, decide_stock, restrained
 from tasks.features.market import Stock
-from tasks.tracking.restraints import cooling_off_until, has_sell_signal
+from tasks.tracking.restraints import book_restraints
 
 
 @frozen
@@ -61,12 +61,9 @@ def is_left_out(stock: Stock, book: Book, user_files: UserFiles) -> bool:
 
 
 def _restraints(context: SlotContext, book: Book, decision: StockDecision) -> dict[str, object]:
-    code, last_close, calendar = decision.code, context.market.day, context.calendar
-    return {
-        "ineligible": is_left_out(decision.stock, book, context.inputs.user_files),
-        "sell_signal": has_sell_signal(book, decision.candidate, context.day, last_close, calendar),
-        "cooling_off_until": cooling_off_until(book, code, last_close, context.rules.tracking, calendar),
-    }
+    days = context.day, context.market.day
+    found = book_restraints(book, decision.candidate, *days, context.rules.tracking, context.calendar)
+    return found | {"ineligible": is_left_out(decision.stock, book, context.inputs.user_files)}
 
 
 def decide(context: SlotContext, agents: Sequence[DomainAnswers]) -> Decisions:

@@ -11,7 +11,7 @@ import bottleneck
 import numpy as np
 
 from schemas.costs import Costs
-from tasks.inference import LEAST_DAYS, Standing, beyond_luck
+from tasks.inference import LEAST_DAYS, Estimate
 from tasks.scoring.luck import PLAYERS, SEED
 from tasks.scoring.metrics import measure
 from tasks.scoring.odds import LINE_PERCENTILE, Luck
@@ -106,13 +106,10 @@ def _returns(gains_krw: Floats, capital_krw: Floats) -> Floats:
     return np.asarray(np.maximum(gains_krw / np.maximum(before_krw, 1), -1), np.float64)
 
 
-def _standing(evidence: Evidence, luck: Luck, return_pct: float, trades: int, days: int) -> Standing:
-    if trades < LEAST_TRADES or days < LEAST_DAYS:
-        return "too_few"
-    beats = luck.is_beaten_by(return_pct)
-    if beats or Luck.among(-luck.returns_pct).is_beaten_by(-return_pct):
-        return beyond_luck(good=beats, hindsight=evidence.name == "hindsight")
-    return "within_luck"
+def against_luck(paper: PaperRecord) -> Estimate:
+    """The paper book as one more of its section's comparisons."""
+    lead_pct, p_value = paper.metrics.return_pct - paper.luck_median_pct, paper.two_sided_p_value
+    return Estimate(lead_pct, None, None, paper.trades, len(paper.curve), 1, p_value, paper.standing)
 
 
 def _capital_krw(evidence: Evidence, days: list[date]) -> Floats:
@@ -122,7 +119,7 @@ def _capital_krw(evidence: Evidence, days: list[date]) -> Floats:
 
 
 def paper_book(evidence: Evidence) -> PaperRecord | None:
-    """None until a run has settled the section's first open."""
+    """None until a run has settled the section's first open. Its standing is yet to be judged."""
     outcomes, newest = evidence.outcomes, evidence.chain[-1]
     through = min(evidence.calendar.price_day(newest.slot, newest.day), evidence.last, outcomes.through or date.min)
     if through < evidence.opens[0]:
@@ -147,6 +144,7 @@ def paper_book(evidence: Evidence) -> PaperRecord | None:
     bands_pct = np.percentile(pickers_pct, [100 - LINE_PERCENTILE, 50, LINE_PERCENTILE], axis=1).tolist()
     kospi_pct = [None] * len(days) if kospi is None else _curve_pct(kospi).tolist()
     metrics = measure(returns, turnover=float((traded_krw[rows] / equity_krw).sum()), benchmark=kospi)
+    as_well, as_badly = luck.p_value(metrics.return_pct), Luck.among(-luck.returns_pct).p_value(-metrics.return_pct)
     ended_pct = [pct for trade in trades if (pct := trade[-1]["trade_return_pct"]) is not None]
     columns = days, equity_krw.round().astype(int).tolist(), _curve_pct(returns).tolist(), kospi_pct, *bands_pct
     return PaperRecord(
@@ -160,9 +158,10 @@ def paper_book(evidence: Evidence) -> PaperRecord | None:
         kospi=None if kospi is None else measure(kospi),
         luck_line_pct=luck.line_pct,
         luck_median_pct=luck.median_pct,
-        p_value=luck.p_value(metrics.return_pct),
+        p_value=as_well,
+        two_sided_p_value=min(2 * as_well, 2 * as_badly, 1),
         score=luck.score(metrics.return_pct),
-        standing=_standing(evidence, luck, metrics.return_pct, len(trades), len(days)),
+        standing="too_few" if len(trades) < LEAST_TRADES or len(days) < LEAST_DAYS else "within_luck",
         curve=[PaperDay(*each) for each in zip(*columns, strict=True)],
     )
 

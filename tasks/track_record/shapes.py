@@ -131,8 +131,10 @@ class PaperRecord:
     luck_line_pct: float
     luck_median_pct: float
     p_value: float
+    two_sided_p_value: float
     score: float
     standing: Standing
+    """It allows for the section's other comparisons, so a book above its line can be within luck."""
     curve: list[PaperDay]
 
 

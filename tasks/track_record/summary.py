@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from itertools import pairwise
 
@@ -10,7 +11,7 @@ from schemas.mending import stale_command
 from schemas.words import Words
 from tasks.inference import Standing, judge
 from tasks.track_record.evidence import Evidence, gather
-from tasks.track_record.paper import paper_book
+from tasks.track_record.paper import against_luck, paper_book
 from tasks.track_record.questions import Questions
 from tasks.track_record.shapes import SECTIONS, RecordSection, SectionName, TrackRecord
 from warehouse.queries.published import PublishedRun
@@ -79,14 +80,16 @@ def _section(evidence: Evidence) -> RecordSection:
         questions.calibration(),
         questions.duels(),
     )
-    judge(questions.asked, hindsight=name == "hindsight")
     paper = None if stale else paper_book(evidence)
+    asked = questions.asked + ([against_luck(paper)] if paper else [])
+    judge(asked, hindsight=name == "hindsight")
+    paper = paper and replace(paper, standing=asked[-1].standing)
     analysts = sorted({run.analyst for run in evidence.runs})
     rule_sets = sorted({f"{run.rules} {run.rules_hash}" for run in evidence.runs})
     notes = [_REPLAYED] * (name == "replay") + [_MODEL_MAY_REMEMBER] * (name != "live" and analysts != ["rule"])
     notes += [_MIXED] * (len(analysts) > 1 or len(rule_sets) > 1)
     notes += [_stale_note(stale, evidence.chain)] if stale else []
-    conclusion = _conclusion(name, [each.standing for each in questions.asked] + ([paper.standing] if paper else []))
+    conclusion = _conclusion(name, [each.standing for each in asked])
     opens = evidence.opens
     return RecordSection(name, len(opens), opens[0], opens[-1], analysts, rule_sets, conclusion, notes, *answers, paper)
 

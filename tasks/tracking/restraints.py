@@ -36,5 +36,11 @@ def cooling_off_after(
     return next((end for end in ends if end > last_close), None)
 
 
-def cooling_off_until(book: Book, code: str, last_close: date, rules: TrackingRules, calendar: Calendar) -> date | None:
-    return cooling_off_after(_paper_sales(book, code), last_close, rules, calendar)
+def book_restraints(
+    book: Book, candidate: Candidate, day: date, last_close: date, rules: TrackingRules, calendar: Calendar
+) -> dict[str, object]:
+    """As fields of a stock's analysis."""
+    return {
+        "sell_signal": has_sell_signal(book, candidate, day, last_close, calendar),
+        "cooling_off_until": cooling_off_after(_paper_sales(book, candidate.code), last_close, rules, calendar),
+    }

@@ -60,16 +60,16 @@ def test_pickers_who_can_only_buy_the_same_stock_pay_the_same_costs(home):
         assert (each.luck_low_pct, each.luck_high_pct) == pytest.approx((each.return_pct,) * 2, abs=1e-5)
 
 
-@pytest.mark.parametrize(("picked_pct", "standing"), [(2, "better"), (0, "within_luck"), (-2, "worse")])
-def test_standing_says_whether_the_picks_beat_their_pool(home, picked_pct, standing):
-    grid = np.zeros((44, 40))
+@pytest.mark.parametrize(("picked_pct", "standing"), [(3, "better"), (0.5, "within_luck"), (-3, "worse")])
+def test_standing_says_whether_the_picks_beat_their_pool_allowing_for_other_comparisons(home, picked_pct, standing):
+    grid = np.random.default_rng(1).normal(0, 1, (44, 40)) * (np.arange(40) >= 20)
     for stock in range(20):
-        grid[2 * stock + 1, stock] = picked_pct
+        grid[2 * stock + 1, stock] += picked_pct
     store_market(home, grid)
     brief = RuleSet(tracking={"max_holding_days": 2})
     ledger, _ = trade(home, 44, {stock: 2 * stock for stock in range(20)}, range(40), rules=brief)
     paper = ledger.record().live.paper
-    assert (paper.trades, paper.standing) == (20, standing)
+    assert (paper.trades, paper.standing) == (20, standing) and paper.two_sided_p_value < 0.05
 
 
 def test_a_trade_stays_with_the_section_that_bought_it(home):

@@ -6,7 +6,7 @@ from schemas.rules import DEFAULT
 from schemas.slots import Slot
 from schemas.user_files import Holding
 from tasks.tracking.plans import with_reached
-from tasks.tracking.restraints import cooling_off_until, has_sell_signal
+from tasks.tracking.restraints import book_restraints, has_sell_signal
 from tests.support.paper_desk import CALENDAR, CODE, QUIET, PaperDesk, candidate, day, panel_of
 
 PLAN = {"buy_at": 9800, "breakout_at": 10_500, "dead_below": 9400}
@@ -72,7 +72,10 @@ def test_a_stop_is_a_sale_that_day_and_bars_a_go_for_five():
     desk.run(0, candidate())
     books = {n: desk.run(n) for n in range(1, 8)}
     assert [n for n, book in books.items() if has_sell_signal(book, candidate(), day(n), day(n), CALENDAR)] == [2]
-    ends = [cooling_off_until(book, CODE, day(n), DEFAULT.tracking, CALENDAR) for n, book in books.items()]
+    found = (
+        book_restraints(book, candidate(), day(n), day(n), DEFAULT.tracking, CALENDAR) for n, book in books.items()
+    )
+    ends = [each["cooling_off_until"] for each in found]
     assert ends == [None, *[day(7)] * 5, None]
 
 
