@@ -116,7 +116,8 @@ class SheetRow(Frozen):
         if self.side == "HOLD":
             offer = [f"{_won(self.higher_stop)}으로 상향 제안"] if self.higher_stop else []
             return [f"수익률 {show(self.return_pct, Measure.CHANGE_PCT)}", stop, *offer]
-        return [self.call, self.plan or self.cause] if self.side == "WATCH" else [self.cause]
+        # A plan with no reason before it would read as an order, once the price is inside it.
+        return [self.call, self.cause, *filter(None, [self.plan])] if self.side == "WATCH" else [self.cause]
 
     @property
     def brief(self) -> str:
@@ -195,8 +196,9 @@ class OrderSheet(Frozen):
 
     @property
     def counts(self) -> str:
-        checks, news = len(self.checks) + len(self.unread), len(self.news)
-        return f"매도 {len(self.sales)} · 매수 {len(self.buys)} · 확인 {checks} · 새 소식 {news}"
+        withdrawn = len(self._on("WITHDRAWN"))
+        orders = f"매도 {len(self.sales)} · 매수 {len(self.buys)}" + f" · 취소 {withdrawn}" * bool(withdrawn)
+        return f"{orders} · 확인 {len(self.checks) - withdrawn + len(self.unread)} · 새 소식 {len(self.news)}"
 
     @property
     def quiet(self) -> list[tuple[Fold, list[SheetRow]]]:

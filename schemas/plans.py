@@ -19,6 +19,11 @@ class Plan(Frozen):
         parts = ("매수권 {} 이하", self.buy_at), ("돌파 {}", self.breakout_at), ("무효 {} 미만", self.dead_below)
         return " · ".join(words.format(show(price, Measure.PRICE)) for words, price in parts if price)
 
+    @property
+    def triggers(self) -> str:
+        """For where a WAIT's own stop is printed, which a second price would contradict."""
+        return self.model_copy(update={"dead_below": None}).text
+
 
 class KeptPlan(Frozen):
     code: str

@@ -14,6 +14,11 @@ _BROKEN_SCORE = 6
 """The most that a broken chart gets."""
 
 
+def _structure(chart: Chart) -> str:
+    """`range` is whatever fits no other, such as a stock that has just doubled."""
+    return "뚜렷한 구조 없음" if chart.structure == "range" and chart.trend != "횡보" else STRUCTURES[chart.structure]
+
+
 def _sheet(stock: Stock, chart: Chart) -> FactSheet:
     sheet, levels = sheet_for(stock), chart.levels
     add = sheet.about(stock.code, "bars", chart.day)
@@ -34,7 +39,7 @@ def _sheet(stock: Stock, chart: Chart) -> FactSheet:
     add.fact("rr", "R:R", levels.rr_ratio, Measure.LEVEL)
     add.state("추세", chart.trend)
     add.state("주봉 추세", chart.weekly_trend)
-    add.state("구조", STRUCTURES[chart.structure])
+    add.state("구조", _structure(chart))
     add.state("VSA", chart.vsa or "없음")
     add.state("고점 신호", chart.peak_evidence or "없음")
     add.state("손절 근거", levels.sl_basis or "유효한 손절 없음")
@@ -44,7 +49,7 @@ def _sheet(stock: Stock, chart: Chart) -> FactSheet:
 def judge_by_rule(chart: Chart) -> Judgement:
     score = 5 + {"상승": 2, "횡보": 0, "하락": -3}[chart.trend]
     score += 2 * (chart.structure in ("base_breakout", "pullback")) - 2 * bool(chart.peak_evidence)
-    evidence = f"{chart.trend} 추세, {STRUCTURES[chart.structure]}. 5일 {{r5}}, 20일 {{r20}}, MA20 이격 {{gap20}}."
+    evidence = f"{chart.trend} 추세, {_structure(chart)}. 5일 {{r5}}, 20일 {{r20}}, MA20 이격 {{gap20}}."
     too_far = "손절 폭 {risk}로 과다" if chart.levels.nearest_risk_pct else "손절가를 정할 수 없음"
     risks = [chart.peak_evidence and f"고점 신호({chart.peak_evidence})", None if chart.levels.sl else too_far]
     if chart.is_broken:

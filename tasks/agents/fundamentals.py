@@ -15,7 +15,7 @@ _CITED = {
     "op": ", 영업이익 {op}",
     "op_yoy": "({op_yoy})",
     "consensus": ", 컨센서스 {consensus}",
-    "surprise": "({surprise})",
+    "surprise": " 대비 {surprise}",
 }
 
 
@@ -28,12 +28,15 @@ def _sheet(stock: Stock, found: Fundamentals) -> FactSheet:
         add.fact("revenue", "분기 매출", earnings.revenue_krw, Measure.KRW)
         add.fact("revenue_yoy", "매출 전년 동기 대비", earnings.revenue_yoy_pct, Measure.CHANGE_PCT)
         add.fact("op", "분기 영업이익", earnings.operating_income_krw, Measure.NET_KRW)
-        add.fact("op_yoy", "영업이익 전년 동기 대비", earnings.op_yoy_pct, Measure.CHANGE_PCT)
+        # A percentage between a profit and a loss means nothing.
+        if (earnings.operating_income_krw or 0) >= 0:
+            add.fact("op_yoy", "영업이익 전년 동기 대비", earnings.op_yoy_pct, Measure.CHANGE_PCT)
         add.fact("op_yoy_before", "직전 분기의 영업이익 증감률", earnings.previous_op_yoy_pct, Measure.CHANGE_PCT)
     if earnings and stock.result and stock.result.statements.latest.period_end == earnings.period_end:
         released = sheet.about(stock.code, "earnings", earnings.period_end)
         released.fact("consensus", "영업이익 컨센서스", stock.result.consensus_krw, Measure.NET_KRW)
-        released.fact("surprise", "영업이익 컨센서스 대비", stock.result.surprise_pct, Measure.CHANGE_PCT)
+        if (stock.result.consensus_krw or 0) > 0 <= stock.result.income_krw:
+            released.fact("surprise", "영업이익 컨센서스 대비", stock.result.surprise_pct, Measure.CHANGE_PCT)
     if earnings and (multiple := earnings.multiple):
         valued = sheet.about(stock.code, "financials, bars", stock.day)
         valued.fact("multiple", multiple.name, multiple.value, Measure.TIMES)

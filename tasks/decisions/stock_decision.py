@@ -69,7 +69,9 @@ class StockDecision:
     def flow_pattern(self) -> str:
         if not (flow := self.stock.flow):
             return "자료 없음"
-        return f"{'매수' if flow.n5_pct > 0 else '매도'} 전환" if flow.pattern == "전환" else flow.pattern or "미확인"
+        return (
+            f"{'매수' if flow.n5_pct > 0 else '매도'} 전환" if flow.pattern == "전환" else flow.pattern or "패턴 미확인"
+        )
 
     def readings(self) -> dict[Domain, str]:
         """Each domain's state in the words that a verdict turns on."""

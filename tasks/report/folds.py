@@ -24,7 +24,6 @@ _BLOCKER_NAMES = {
     "VETO_RR": "손절·R:R 미달",
     "VETO_CHART": "차트 부정",
     "VETO_RED_FLAG": "레드 플래그",
-    "MISSING_DOMAIN": "자료 없음",
     "THEMES_MISSING": "테마 구성 없음",
     "UNKNOWN_RED_FLAG": "공시·시장경보 미확인",
     "UNKNOWN_NEWS": "뉴스 미확인",
@@ -48,9 +47,9 @@ def some_of(names: Sequence[str], most: int = NAMES_SHOWN, unit: str = "종목")
 def no_go_fold(context: SlotContext, decisions: Decisions) -> Fold:
     """An input that every stock lacks rules out any GO, so this is where it is named."""
     missing = context.missing_for_all
-    rules = (reason.rule for each in decisions.stocks.values() for reason in each.candidate.own_blockers)
-    blockers = Counter(rule for rule in rules if rule in _BLOCKER_NAMES).most_common(4)
-    common = [f"{_BLOCKER_NAMES[rule]} {count}종목" for rule, count in blockers]
+    reasons = (reason for each in decisions.stocks.values() for reason in each.candidate.own_blockers)
+    names = (each.text if each.rule == "MISSING_DOMAIN" else _BLOCKER_NAMES.get(each.rule) for each in reasons)
+    common = [f"{name} {count}종목" for name, count in Counter(filter(None, names)).most_common(4)]
     lines = [Line(label="주로 막은 것", text=f"{', '.join(common)} (중복 포함)")] if common else []
     if not missing:
         return Fold(label="GO 없음", text=", ".join(common[:2]) or "조건을 채운 종목 없음", lines=tuple(lines))
@@ -65,8 +64,8 @@ def _account_words(glance: AccountGlance, slot: Slot) -> tuple[str, list[Line]]:
         others = [name for name in names if name not in said]
         return f" ({words.format(', '.join(others))})" if others else ""
 
-    def share(value: float | None, measure: Measure) -> str:
-        return "" if value is None else f"({show(value, measure)})"
+    def share(value: float | None, measure: Measure, of: str = "") -> str:
+        return "" if value is None else f"({of}{show(value, measure)})"
 
     value, change, risk = glance.value, glance.day_change, glance.at_risk
     text = (
@@ -76,7 +75,7 @@ def _account_words(glance: AccountGlance, slot: Slot) -> tuple[str, list[Line]]:
     )
     lines = []
     if risk.krw is not None or risk.without:
-        at_risk = show(risk.krw, Measure.PRICE) + share(glance.at_risk_pct, Measure.LEVEL_PCT)
+        at_risk = show(risk.krw, Measure.PRICE) + share(glance.at_risk_pct, Measure.LEVEL_PCT, "해당 종목 평가액의 ")
         unbounded = without(risk.without, "손절가 없는 {} 제외", value.without)
         lines.append(Line(label="손절가까지 위험", text=at_risk + unbounded))
     if glance.past_stop:

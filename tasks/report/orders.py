@@ -5,6 +5,7 @@ from typing import Any
 
 from schemas.facts import Measure, plain, show
 from schemas.orders import Line, SheetRow, Side
+from schemas.slots import Slot
 from schemas.tracking import HoldingStatus
 from tasks.decisions.context import SlotContext
 from tasks.decisions.deciding import Decisions
@@ -74,6 +75,8 @@ def _holding(context: SlotContext, held: HoldingStatus, decision: StockDecision 
 def _go(context: SlotContext, go: StockDecision, is_held: bool) -> SheetRow:
     chart, note, opens_on = go.candidate.chart, go.candidate.size_note, context.calendar.shift(context.market.day, 1)
     clauses = [go.verdict.summary, note] if go.shares else [note or "위험 한도 안에서 살 수량 없음", go.verdict.summary]
+    if context.slot is Slot.POST_MARKET and go.stock.flow and go.stock.flow.day < go.stock.day:
+        clauses.append("오늘 수급이 나오는 저녁에 취소될 수 있음")
     sized = f"수량은 자본 {won(context.inputs.capital_krw)} 기준입니다."
     if go.shares and chart.buy_limit and chart.sl:
         risk_krw = go.shares * (chart.buy_limit - chart.sl)

@@ -79,7 +79,7 @@ def _buying(stock: RuleInputs) -> str:
     if stock.flow.pattern is None and stock.flow.dual_buy is None:
         return f"수급 {UNKNOWN}"
     both = {True: "있음", False: "없음", None: UNKNOWN}[stock.flow.dual_buy]
-    return f"수급 {stock.flow.pattern or UNKNOWN}, 동반 매수 {both}"
+    return f"수급 {stock.flow.pattern or f'패턴 {UNKNOWN}'}, 동반 매수 {both}"
 
 
 # fmt: off
@@ -123,7 +123,8 @@ GUARDS = (
     Cap("FALLBACK", "WAIT", lambda stock: bool(stock.stood_in),
         lambda stock: f"{'·'.join(stock.stood_in)} 모델 실패, 규칙 기반 대체", "실패한 에이전트 재실행"),
     Cap("MATERIAL_NEGATIVE", "WAIT", lambda stock: stock.is_negative("material"),
-        lambda stock: f"재료 부정 ({stock.scores['material']}점)", "악재 해소 또는 새 촉매"),
+        lambda stock: f"재료 부정 ({stock.scores['material']}점)",
+        lambda stock: "악재 해소 또는 새 촉매" if stock.material.catalyst_is_bad else "새 촉매"),
     Cap("BAD_RESULTS", "WAIT", lambda stock: bool(stock.material.bad_results) and not stock.is_negative("material"),
         lambda stock: f"실적 악재: {stock.material.bad_results}", "다음 실적 확인"),
     Cap("FLOW_NEGATIVE", "WAIT", lambda stock: stock.is_negative("flow") or stock.flow.pattern == "폭탄",

@@ -59,10 +59,11 @@ def advised(
     signals = () if status.is_unclear else sorted(status.signals, key=lambda each: each.day)
     sells = [each for each in signals if each.rule != "target"]
     cautions = [*status.cautions, *cautions]
-    if status.faded:
+    if status.faded and not sells:
         cautions.append(f"{status.faded.day:%m-%d} {status.faded.reason} 신호는 원인이 사라짐, 계속 보유할지 확인")
     action: Action = "SELL" if sells else "TRIM" if signals else "CHECK" if cautions else "HOLD"
-    words = [f"{each.day:%m-%d} {each.reason}" for each in sells or signals]
+    # One clause, since the header prints only the first, and a stop that is hit later is news.
+    words = [", ".join(f"{each.day:%m-%d} {each.reason}" for each in sells or signals)] * bool(signals)
     words += ["보유 내역을 고칠 때까지 유지"] * bool(signals) + cautions + ["손절가 미설정"] * (status.stop is None)
     orders = _orders(status, action)
     if bad_results:

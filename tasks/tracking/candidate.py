@@ -62,6 +62,11 @@ class Candidate:
         return self.analysis.chart.domain_specific if self.analysis.chart else ChartFields()
 
     @property
+    def needs_no_plan(self) -> bool:
+        """A GO has its order instead. No price would help a stock that is ineligible or being sold."""
+        return self.verdict.verdict == "GO" or self.analysis.ineligible or self.analysis.sell_signal
+
+    @property
     def red_flag(self) -> bool | None:
         return self.analysis.fundamentals.domain_specific.red_flag if self.analysis.fundamentals else None
 

@@ -20,9 +20,8 @@ def adjustment_since(panel: Panel, calendar: Calendar, code: str, priced_on: dat
 
 
 def keep_plan(draft: OpenBook, candidate: Candidate, last_close: date) -> None:
-    """A GO has its order instead. No price would help a stock that is ineligible or being sold."""
-    verdict, plan, analysis = candidate.verdict, candidate.chart.plan, candidate.analysis
-    if verdict.verdict == "GO" or analysis.ineligible or analysis.sell_signal:
+    verdict, plan = candidate.verdict, candidate.chart.plan
+    if candidate.needs_no_plan:
         draft.plans.pop(verdict.code, None)
     elif plan:
         awaits_dip = plan.buy_at is not None and plan.buy_at < candidate.close

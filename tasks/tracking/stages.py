@@ -37,7 +37,7 @@ def _described(
         stop = f"종가 {won(wait.first_stop)} 하회, " if wait.first_stop else ""
         return (
             "대기",
-            f"{stock.remedy} ({kept.plan.text})" if kept else stock.remedy,
+            f"{stock.remedy} ({kept.plan.triggers})" if kept else stock.remedy,
             f"{stop}PASS 전환, {wait.expires_on:%m-%d} 만료",
         )
     if stock.wait_spent:

@@ -35,8 +35,9 @@ class Weighing(Answer):
 
 def late_items(context: SlotContext, since: datetime, results_since: datetime | None = None) -> LateItems:
     arrivals = Arrivals(context.market, since, results_since).by_stock()
-    # A D is any story that names the stock and reports no event.
-    chosen = [each for each in arrivals if each.item.kind != "실적" and each.item.label != "D"][:SHOWN]
+    # A D is any story that names the stock and reports no event. One with no date is often weeks old.
+    dated = (each for each in arrivals if each.item.kind != "실적" and each.item.published_on)
+    chosen = [each for each in dated if each.item.label != "D"][:SHOWN]
     results = sorted((each for each in arrivals if each.item.kind == "실적"), key=lambda each: -each.value_krw)
     for against in (True, False):
         alike = [each for each in results if (each.item.bad or each.item.missed) == against]

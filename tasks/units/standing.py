@@ -14,6 +14,7 @@ from tasks.features.upcoming.event import DueEvent
 from tasks.features.upcoming.stock import stock_events
 
 _TOLD_IN_FULL = 8
+_STAGE_ORDER = {"진입가능": 0, "보유": 1, "대기": 2}
 _PAPER_EVENTS = ("buy", "sell", "lapse", "cancel", "exit_due", "split", "write_off", "no_order", "no_bar", "void")
 
 
@@ -107,6 +108,6 @@ def standing_facts(context: SlotContext, decisions: Decisions) -> BookStanding:
         reached=_reached(decisions),
         passed=[each for each in book.events if each.kind == "wait_passed"],
         ended=[each for each in book.events if each.kind in ("wait_expired", "wait_stopped")],
-        stage_changes=book.stage_changes,
+        stage_changes=sorted(book.stage_changes, key=lambda each: _STAGE_ORDER.get(each.stage, len(_STAGE_ORDER))),
         verdict_changes=list(book.verdict_changes),
     )

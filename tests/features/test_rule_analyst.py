@@ -146,3 +146,15 @@ def test_a_verdict_must_agree_with_its_score(verdict, scores):
         )
 
     assert list(filter(agrees, range(11))) == scores
+
+
+@pytest.mark.parametrize(("trend", "is_boxed"), [("상승", False), ("횡보", True)])
+def test_only_a_chart_that_goes_sideways_is_called_a_range(small, trend, is_boxed):
+    chart = replace(small.stock(CODE).chart, trend=trend, structure="range")
+    assert ("박스권" in answer(small, "chart", chart=chart).key_evidence) is is_boxed
+
+
+def test_a_turn_to_loss_is_given_no_percentage(small):
+    found = small.stock(CODE).fundamentals
+    earnings = replace(found.earnings, operating_income_krw=-(10**9), op_yoy_pct=-120.0)
+    assert "-120" not in answer(small, "fundamentals", fundamentals=replace(found, earnings=earnings)).key_evidence

@@ -1,14 +1,17 @@
-from datetime import timedelta
+from datetime import date, timedelta
 from types import SimpleNamespace
 
 import pytest
 
 from schemas.calendar import in_seoul
+from schemas.facts import EOK
 from schemas.slots import Slot
+from schemas.tables.earnings import EARNINGS
 from schemas.tables.korea import FILINGS, NEWS
 from schemas.tables.stories import MARKET_NEWS, NEWS_BODIES
 from tasks.features.causes import Causes
 from tasks.report.own_news import OwnItem
+from tasks.units.late_items import late_items
 from tests.support.features import CODE, TODAY, ago, bars, filing, market_at
 from tests.support.lake import put
 
@@ -153,3 +156,18 @@ def test_a_theme_is_explained_by_a_story_on_its_own_move(market, title, is_cause
     found.representatives = lambda _: ()
     cause = Causes(found).of_theme(SimpleNamespace(name="원자력발전(원전)", return_pct=4, leader_code=None))
     assert (cause and cause.quote) == (title if is_cause else None)
+
+
+def test_a_story_with_no_date_is_not_listed_as_new_and_a_stray_bar_ends_no_headline(market):
+    found = market(story("가상, 300억 수주 |"), story("가상전자, 200억 수주", code=OTHER, published_at=None))
+    late = late_items(SimpleNamespace(market=found, pool={}), in_seoul(TODAY, 9))
+    assert ([each.item.text for each in late.shown], late.left_out) == (["가상, 300억 수주"], 1)
+
+
+@pytest.mark.parametrize(("year_ago_krw", "is_cause"), [(40 * EOK, True), (None, False)])
+def test_results_with_nothing_to_be_compared_with_explain_no_move(market, year_ago_krw, is_cause):
+    row = {"code": CODE, "filed_on": TODAY, "filed_at": in_seoul(TODAY, 11), "receipt_no": "20260514000001"}
+    row |= {"title": "분기보고서 (2026.03)", "period_end": date(2026, 3, 31), "months": 3, "basis": "consolidated"}
+    row |= {"operating_income_krw": 41 * EOK, "operating_income_year_ago_krw": year_ago_krw}
+    found = market(dict.fromkeys(EARNINGS.column_names) | row, table=EARNINGS)
+    assert bool(Causes(found).of_stock(CODE, -30)) is is_cause

@@ -44,3 +44,9 @@ def test_any_book_fits_one_telegram_message_and_every_order_is_given_or_counted(
     assert body.count("• 매도 ") + left_out.get("매도", 0) == sales
     assert body.count("매수 상한 10,000원 · 손절 9,500원") + left_out.get("매수", 0) == buys
     assert "매도" not in left_out or (sales > 50 and "• GO" not in body)
+
+
+def test_a_withdrawn_go_is_counted_apart_and_a_watched_stocks_plan_follows_its_reason():
+    assert sheet(row("WITHDRAWN"), row("CHECK")).counts == "매도 0 · 매수 0 · 취소 1 · 확인 1 · 새 소식 0"
+    watched = row("WATCH", verdict="WAIT", reason="촉매 선반영", plan="매수권 10,000원 이하")
+    assert watched.brief == "10,000원 · WAIT · 촉매 선반영 · 매수권 10,000원 이하"

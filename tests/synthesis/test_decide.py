@@ -204,3 +204,9 @@ def test_a_worse_or_missing_input_never_improves_the_verdict_or_the_size(steps, 
         assert standing(steps | {key: steps.get(key, 0) + 1}, rules) <= before
     for domain in FIELDS:
         assert standing(steps, rules, missing=domain) <= before
+
+
+def test_no_reason_speaks_of_bad_news_or_missing_flows_where_there_are_none():
+    verdict = synthesize(analysis(material=NEGATIVE, flow={"pattern": None, "dual_buy": True}), DEFAULT)
+    assert [each.remedy for each in verdict.blockers] == ["새 촉매"]
+    assert verdict.conditions[3].evidence == "수급 패턴 미확인, 동반 매수 있음"

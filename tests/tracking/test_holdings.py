@@ -293,3 +293,11 @@ def test_a_stock_under_supervision_asks_for_one_check_and_any_other_flag_for_one
     found = [status(desk, n, **flags) for n, flags in enumerate([FLAGGED, FLAGGED, both, both])]
     assert [each.action for each in found] == ["CHECK", "HOLD", "CHECK", "CHECK"]
     assert all("레드플래그: 관리종목" in each.reason for each in found)
+
+
+def test_a_stop_hit_under_a_standing_signal_is_told_first_and_no_faded_signal_questions_the_sale():
+    desk = PaperDesk(QUIET, DIP, *[QUIET] * 6)
+    status(desk, 0)
+    reasons = [status(desk, n, **(DUMPED if n == 1 else {})).reason for n in range(1, 8)]
+    stopped = f"{day(2):%m-%d} 손절가 9,000원 도달; {STANDS}"
+    assert (reasons[1], reasons[-1]) == (f"{day(1):%m-%d} 수급 폭탄, {stopped}", stopped)

@@ -262,3 +262,24 @@ def test_bad_news_is_read_as_such_and_gets_no_grade(reports):
     bad = [each for each in decisions if each.stock.catalysts and each.stock.catalysts[0].item.bad]
     assert bad
     assert all(", 악재, " in each.readings()["material"] and "급)" not in each.verdict.summary for each in bad)
+
+
+def test_a_wait_has_one_price_that_ends_it_and_a_stock_that_no_price_helps_has_no_plan(reports):
+    closes = [report for (_, slot), report in reports.items() if slot is Slot.POST_MARKET]
+    waits = [line for each in closes for line in each.units["6"].markdown.splitlines() if "미만이면 해제" in line]
+    assert waits and not any("무효" in line for line in waits)
+    barred = [
+        line
+        for each in closes
+        for line in each.units["5"].markdown.splitlines()
+        if line.startswith("|") and ("대상 아님" in line or "매도 신호" in line)
+    ]
+    assert barred and not any("매수권" in line for line in barred)
+
+
+def test_a_go_made_before_the_days_flows_says_that_the_evening_may_withdraw_it(reports):
+    gos = [(slot, row) for (_, slot), report in reports.items() for row in report.header.sheet.buys]
+    assert {(slot is Slot.POST_MARKET, "취소될 수" in row.reason) for slot, row in gos} == {
+        (True, True),
+        (False, False),
+    }

@@ -24,7 +24,7 @@ def _cancelled_by(call: Prediction, transfers: TransferFacts, items: LateItems) 
         return told(pull)
     for arrival in items.weighty:
         if arrival.item.bad == rising and arrival.code in call.codes:
-            return f"{arrival.name}: {arrival.item.text}"
+            return f"{arrival.name} {arrival.item.kind} 「{arrival.item.text}」"
     return None
 
 
