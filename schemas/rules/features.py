@@ -207,8 +207,8 @@ class MaterialRules(Strict):
     A quarter comes from its statement, or until then from its latest release. A correction replaces either, and a whole
     year gives its last quarter if the other three are known. Freshness runs from the first release, and a later filing
     is news again only if it changes the reading. Revenue is not compared when it is under operating income, or when a
-    release with no year-ago column gives over twice any of the last four statements', as banks' do. A monthly sales
-    filing has the title of preliminary results, so it can make a quarter look older, never fresher.
+    release with no year-ago column gives over twice any of the last four statements', as banks' do. A month's sales
+    have the title of preliminary results, and are told apart by their text.
 
     The rule analyst scores the first catalyst: S 9, A 8, B 6, C and D 4, bad news 2; -1 if Aging, -2 if Stale.
     """

@@ -44,7 +44,10 @@ FORMS = (
     "dividend",
     "results_date",
     "investor_meeting",
+    "audit",
+    "monthly_sales",
 )
+CLEAN_OPINION = "적정"
 
 FILING_TERMS = Table(
     "filing_terms",
@@ -69,7 +72,7 @@ FILING_TERMS = Table(
         Column("record_on", Kind.DATE, "the record date; the ex-date is a trading day before", nullable=True),
         Column("paid_on", Kind.DATE, "when the shares, the bond or the dividend are paid for", nullable=True),
         Column("listed_on", Kind.DATE, "when the new shares begin to trade", nullable=True),
-        Column("quote", Kind.TEXT, "what it is for, in the text's own words", nullable=True),
+        Column("quote", Kind.TEXT, "what it is for, or the audit opinion, in the text's own words", nullable=True),
     ),
     key=("code", "receipt_no"),
     subject="code",

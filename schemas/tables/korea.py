@@ -190,13 +190,15 @@ FILING_KINDS = (
     "buyback",
     "dilution",
     "audit_opinion",
+    "delisting",
     "embezzlement",
     "unfaithful_disclosure",
     "contract_cancelled",
     "other",
 )
 
-BAD_FILING_KINDS = ("dilution", "audit_opinion", "embezzlement", "unfaithful_disclosure", "contract_cancelled")
+FLAGGED_FILING_KINDS = ("audit_opinion", "delisting", "embezzlement", "unfaithful_disclosure")
+BAD_FILING_KINDS = ("dilution", *FLAGGED_FILING_KINDS, "contract_cancelled")
 
 FILINGS = Table(
     "filings",

@@ -9,13 +9,13 @@ import numpy as np
 from schemas.agents import ProfitTrend, Valuation
 from schemas.rules import RuleSet
 from schemas.rules.features import FundamentalRules
+from schemas.tables.korea import FLAGGED_FILING_KINDS
 from tasks.features.statements import Statements
 from warehouse.as_of import Row
 from warehouse.prices import DIGITS, Series
 
 LEAST_VALUATION_DAYS = 60
 _FLAGGED_WARNINGS = ("관리종목", "투자경고", "투자위험", "정리매매")
-_FLAGGED_FILINGS = ("audit_opinion", "embezzlement", "unfaithful_disclosure")
 _MULTIPLES = (("PER", "net_income_krw"), ("POR", "operating_income_krw"), ("PBR", "equity_krw"))
 
 
@@ -105,7 +105,7 @@ def _red_flags(statements: Statements | None, company: Row | None, filings: list
     ]
     diluted_pct = round(sum(filing.size_pct or 0 for filing in filings if filing.kind == "dilution"), DIGITS)
     for filing in filings:
-        if filing.kind in _FLAGGED_FILINGS or (filing.kind == "dilution" and diluted_pct >= least_pct):
+        if filing.kind in FLAGGED_FILING_KINDS or (filing.kind == "dilution" and diluted_pct >= least_pct):
             flags.append(f"{filing.title} ({filing.filed_on} 공시)")
     filed = statements.statement if statements else None
     if filed and filed.equity_krw is not None and 2 * filed.equity_krw <= (filed.capital_stock_krw or 0):

@@ -31,7 +31,15 @@ from tasks.features.flow import Flow, read_flow
 from tasks.features.fundamentals import Fundamentals, read_fundamentals
 from tasks.features.macro import Macro, read_macro
 from tasks.features.market_features import MarketFeatures
-from tasks.features.material import Catalyst, aged, by_weight, filed_items, weightiest, with_enlarged_dilutions
+from tasks.features.material import (
+    Catalyst,
+    aged,
+    as_their_texts_say,
+    by_weight,
+    filed_items,
+    weightiest,
+    with_enlarged_dilutions,
+)
 from tasks.features.published import Published
 from tasks.features.results import Comparison, LatestResult, doubt_about, in_order, read_result, unread_results
 from tasks.features.rotation import Rotation, rotation
@@ -245,7 +253,7 @@ class Market:
         has_whole_market = self.filings_searched(EVERY_STOCK)
 
         def may_have_reported(code: str) -> bool:
-            days = [row.filed_on for row in filings_of(self.view, code) if row.kind == "earnings"]
+            days = [row.filed_on for row in self._filings(code) if row.kind == "earnings"]
             if days and days[-1] >= self.recently:
                 return True
             reported_earlier = bool(days) and quarter_number(days[-1]) == quarter_number(self.day)
@@ -263,12 +271,15 @@ class Market:
 
     def result(self, code: str) -> LatestResult | None:
         if code not in self._results:
-            filings, searched = filings_of(self.view, code), partial(self.filings_searched, code)
+            filings, searched = self._filings(code), partial(self.filings_searched, code)
             self._results[code] = read_result(*self._figures(code), filings, searched, self.day, self.rules.material)
         return self._results[code]
 
+    def _filings(self, code: str) -> list[Row]:
+        return as_their_texts_say(filings_of(self.view, code), issuer_rows(self.view, FILING_TERMS, code))
+
     def _recent_filings(self, code: str) -> list[Row]:
-        return [row for row in filings_of(self.view, code) if row.filed_on >= self._filings_since]
+        return [row for row in self._filings(code) if row.filed_on >= self._filings_since]
 
     def filed(self, code: str) -> list[Published]:
         """Its filings and results. Only filings count from before `recently`."""

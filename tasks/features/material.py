@@ -10,6 +10,7 @@ from schemas.agents import CatalystGrade, Freshness, PricedIn
 from schemas.facts import UNKNOWN, Measure, show
 from schemas.links import filing_address
 from schemas.rules.features import MaterialRules
+from schemas.tables.filing_texts import CLEAN_OPINION
 from schemas.tables.korea import BAD_FILING_KINDS
 from tasks.features.published import Published
 from warehouse.as_of import Row
@@ -86,6 +87,19 @@ def _as_amended(terms: list[Row]) -> dict[str, Row]:
         if len(originals := [row for row in amended if not row.amends_on]) == 1:
             by_number[originals[0].receipt_no] = amendment._replace(amends_on=None)
     return by_number
+
+
+def as_their_texts_say(filings: list[Row], terms: list[Row]) -> list[Row]:
+    """A title need not tell a bad audit opinion from a clean one, or a month's sales from a quarter's results."""
+    read = {row.receipt_no: row for row in terms if row.form in ("audit", "monthly_sales")}
+
+    def told(row: Row, found: Row) -> Row:
+        if found.form == "monthly_sales":
+            return row._replace(kind="other")
+        is_news = found.quote != CLEAN_OPINION and row.kind != "audit_opinion"
+        return row._replace(kind="audit_opinion", title=f"{row.title} (감사의견 {found.quote})") if is_news else row
+
+    return [told(row, read[row.receipt_no]) if row.receipt_no in read else row for row in filings] if read else filings
 
 
 def with_enlarged_dilutions(filings: list[Row], terms: list[Row]) -> list[Row]:

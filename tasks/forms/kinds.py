@@ -12,6 +12,12 @@ _KINDS = (
     ("embezzlement", r"횡령|배임"),
     ("unfaithful_disclosure", r"불성실공시법인지정"),
     ("audit_opinion", r"의견거절|부적정|비적정|한정의견|의견한정|범위제한"),
+    # The exchange's notice of grounds, such as a bad opinion. Other securities and mergers are delisted harmlessly.
+    (
+        "delisting",
+        r"^(?!.*(우려|우선주|신주인수권|합병|교환|이전|자진|신청에))(기타시장안내|투자유의안내|주권매매거래정지|내부결산시점)"
+        r".*(상장폐지(사유(추가)?발생|기준해당|관련)|실질심사사유발생)",
+    ),
     # A halt names the filing that it is for.
     ("other", r"철회|취하|반려|해지|취소|매매거래정지"),
     ("contract", r"단일판매|(공급|기술이전|라이선스)계약.*체결"),

@@ -31,6 +31,7 @@ _TITLES = (
     ("dividend", r"현물배당결정"),
     ("results_date", r"결산실적공시예고"),
     ("investor_meeting", r"기업설명회"),
+    ("audit", r"감사보고서제출(?!.*(지연|기한))"),
 )
 _AMENDED = r"\[(기재정정|정정|발행조건확정|연장결정|변경등록)\]"
 _SUBSIDIARY = r"(자회사|종속회사)인.{0,60}의주요경영사항"
@@ -97,4 +98,5 @@ def read(row: Filing) -> Reading:
     result = _result(form, row) if form in RESULTS and is_own and row["text_kind"] == "body" else None
     if result and result["period_end"] <= row["filed_on"]:
         return Reading(result=about | {"title": row["title"]} | result)
-    return Reading()
+    is_monthly = form == "preliminary" and releases.is_monthly(blocks_of(row["text"]))
+    return Reading(terms=about | {"form": "monthly_sales"}) if is_monthly else Reading()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from schemas.tables.earnings import UNSTATED
 from tasks.forms import periods
@@ -53,7 +53,19 @@ def _checked_by_rates(cells: list[str]) -> Pair:
     return values[0], values[at]
 
 
-def preliminary(blocks: list[Block], title: str, filed_on: date) -> Result | None:
+class _Release(NamedTuple):
+    table: Block
+    head: int
+    """The row of its headings."""
+    span: list[date]
+    heading: str
+
+    def line(self, name: str) -> list[str]:
+        rows = (row for row in self.table[self.head :] if len(row) > 2 and re.fullmatch(name, label(row[0])))
+        return next((row[2:] for row in rows if re.fullmatch(_QUARTER, label(row[1]))), [])
+
+
+def _release(blocks: list[Block]) -> _Release | None:
     at = main_table(blocks, "영업이익", _QUARTER, "전년동기실적.*")
     if at is None:
         return None
@@ -69,15 +81,28 @@ def preliminary(blocks: list[Block], title: str, filed_on: date) -> Result | Non
     ]
     inline = [cell.partition("당기실적")[2] for cell in table[head]]
     headings = inline + [row[0] for row in table[head + 1 : head + 2]]
-    period = periods.between(spans[-1]) if spans else periods.named(next(filter(None, headings), ""), filed_on)
+    return _Release(table, head, spans[-1] if spans else [], next(filter(None, headings), ""))
 
-    def line(name: str) -> list[str]:
-        rows = (row for row in table[head:] if len(row) > 2 and re.fullmatch(name, label(row[0])))
-        return next((row[2:] for row in rows if re.fullmatch(_QUARTER, label(row[1]))), [])
 
-    pairs = {name: _checked_by_rates(line(pattern)) for name, pattern in _LINES.items()}
+def preliminary(blocks: list[Block], title: str, filed_on: date) -> Result | None:
+    if not (found := _release(blocks)):
+        return None
+    period = periods.between(found.span) if found.span else periods.named(found.heading, filed_on)
+    pairs = {name: _checked_by_rates(found.line(pattern)) for name, pattern in _LINES.items()}
     basis = "consolidated" if "연결" in title else "separate"
-    return result(period, basis, unit_in(joined(table[: head + 1])), pairs)
+    return result(period, basis, unit_in(joined(found.table[: found.head + 1])), pairs)
+
+
+def is_monthly(blocks: list[Block]) -> bool:
+    """A month's sales are filed on the form of preliminary results."""
+    if not (found := _release(blocks)):
+        return False
+    if found.span:
+        return found.span[0].replace(day=1) == found.span[1].replace(day=1)
+    month = re.fullmatch(r"\W*(?:20)?\d\d[년.]+(\d\d?)월\W*", compact(found.heading))
+    has_profit = any(figure(cell) is not None for cell in found.line(_LINES["operating_income"])[:1])
+    # A quarter may be headed by its last month.
+    return month is not None and not (int(month[1]) % 3 == 0 and has_profit)
 
 
 def _checked_by_change(cells: list[str]) -> Pair:

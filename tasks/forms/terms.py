@@ -1,12 +1,14 @@
-"""The terms of contracts, share issues, buybacks, splits and dividends, and announced dates."""
+"""The terms of contracts, share issues, buybacks, splits and dividends, announced dates, and audit opinions."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from typing import Any
 
-from tasks.forms.cells import dates_in, figure
+from schemas.tables.filing_texts import CLEAN_OPINION
+from tasks.forms.cells import dates_in, figure, label
 from tasks.forms.form import Form, main_table
-from tasks.forms.text import Block
+from tasks.forms.text import Block, compact
 
 Terms = dict[str, Any]
 """Columns of `filing_terms`."""
@@ -164,7 +166,17 @@ _READERS: dict[str, tuple[Callable[[Form], Terms], tuple[str, ...]]] = {
 }
 
 
+def _audit(blocks: list[Block]) -> Terms | None:
+    """The worse of this year's consolidated and separate opinions. Last year's stands in the next column."""
+    tables = (table for table in blocks if not any("정정전" in map(label, row) for row in table))
+    stated = (Form([row]).words("감사의견") or "" for table in tables for row in table)
+    opinions = [found[0] for each in stated if (found := re.search("의견거절|부적정|한정|^적정", compact(each)))]
+    return {"quote": max(opinions, key=lambda each: each != CLEAN_OPINION)} if opinions else None
+
+
 def terms(form: str, blocks: list[Block]) -> Terms | None:
+    if form == "audit":
+        return _audit(blocks)
     read, labels = _READERS[form]
     at = main_table(blocks, *labels)
     if at is None:

@@ -110,6 +110,21 @@ def test_a_dilution_that_an_amendment_enlarges_is_a_red_flag(small_home, small_m
     assert (before.fundamentals.red_flag, after.fundamentals.red_flag) == (False, True)
 
 
+def test_texts_tell_a_bad_opinion_from_a_clean_one_and_monthly_sales_from_results(small_home, small_market):
+    code, days = small_market.cast["last_go"], small_market.days[-3:]
+    audit = {"title": "감사보고서제출", "kind": "other", "form": "audit"}
+    sales = {"title": "영업(잠정)실적(공정공시) (2026.06)", "kind": "earnings", "form": "monthly_sales", "quote": None}
+    rows = [
+        row | {"code": code, "filed_on": days[at], "receipt_no": str(number)}
+        for number, (at, row) in enumerate([(0, sales), (0, audit | {"quote": "적정"}), (1, audit | {"quote": "한정"})])
+    ]
+    for table in (FILINGS, FILING_TERMS):
+        put(small_home, [{name: row[name] for name in table.column_names if name in row} for row in rows], table)
+    before, after = (market_at(small_home, each).stock(code) for each in days[1:])
+    assert (before.results_unknown, before.fundamentals.red_flag) == (None, False)
+    assert "감사의견 한정" in after.fundamentals.red_flag_detail
+
+
 def test_recent_bad_news_comes_first():
     filings = [filing("contract", 0, 50), filing("dilution", 20), filing("embezzlement", 21), filing("other")]
     found = published(filings, [headline("소식")])

@@ -225,9 +225,28 @@ def test_an_older_release_is_dated_by_its_heading(heading):
     holds(reading(RELEASE, older_release(heading)).result, **QUARTER, operating_income_krw=20_070 * 10**9)
 
 
-@pytest.mark.parametrize("heading", ["(2026년 4월)", "(26.04.01~26.04.30)", "(2026.3분기)", "(2025.4분기)", "(제5기)"])
-def test_a_month_or_a_quarter_of_another_financial_year_is_no_result(heading):
+@pytest.mark.parametrize("heading", ["(2026년 3월)", "(2026.3분기)", "(2025.4분기)", "(제5기)"])
+def test_what_may_be_a_quarter_of_another_financial_year_is_no_result(heading):
     assert reading(RELEASE, older_release(heading)) == Reading()
+
+
+def test_a_months_sales_are_no_result():
+    dated = forms.preliminary(FIGURES | {"period_end": date(2026, 3, 31), "months": 1})
+    for form in (dated, older_release("(2026년 4월)"), older_release("('26.4월)")):
+        found = reading(RELEASE, form)
+        assert (found.result, found.terms["form"]) == (None, "monthly_sales")
+
+
+@pytest.mark.parametrize(
+    ("whole", "alone", "opinion"),
+    [("적정", "적정", "적정"), ("적정", "의견 거절", "의견거절"), ("부적정", "-", "부적정"), ("-", "-", None)],
+)
+def test_an_audit_report_gives_this_years_worse_opinion(whole, alone, opinion):
+    heads = ("구분", "당해 사업연도", "직전 사업연도")
+    parts = [table(heads, ("가. 감사의견", whole, "한정")), table(heads, ("- 감사의견", alone, "한정"))]
+    changed = table(("정정항목", "정정전", "정정후"), ("감사의견", "한정", "적정"))
+    assert (reading("감사보고서제출", changed, *parts).terms or {}).get("quote") == opinion
+    assert reading("감사보고서제출(자회사의 주요경영사항)", *parts) == Reading()
 
 
 def test_a_result_that_its_own_form_contradicts_is_unknown():

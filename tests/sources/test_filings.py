@@ -45,6 +45,18 @@ def test_an_older_contract_is_sized_once_when_its_stock_joins_the_pool(providers
     assert sizes(session, providers.now) == {SIZE} and len(providers.requests) == 1
 
 
+def test_a_backfill_searches_for_a_company_that_the_markets_list_has_dropped(providers, connect, serve):
+    def without_it(request):
+        rows = providers_dart.filings(request)
+        return rows | {"list": [row | {"stock_code": QUIET} for row in rows["list"]]} if "list" in rows else rows
+
+    serve("opendart.*/list.json", without_it)
+    session, past = connect("dart"), CALENDAR.shift(DAY, -1)
+    assert filings.filings(session, past, past) == [] and not filings_of(session.lake(), CODE)
+    filings.pool_filings(session, past, past, ONE)
+    assert TITLE in [row.title for row in filings_of(session.lake(), CODE)]
+
+
 def test_a_backfill_that_fails_late_keeps_its_earlier_filings_and_resumes_with_sizes_known_from_their_filing(
     providers, connect, serve, tables
 ):
@@ -101,6 +113,10 @@ def test_a_backfill_that_fails_late_keeps_its_earlier_filings_and_resumes_with_s
         ("불성실공시법인미지정 (지정유예)", "other"),
         ("반기검토의견부적정또는의견거절", "audit_opinion"),
         ("감사보고서제출", "other"),
+        ("주권매매거래정지 (상장폐지 사유발생)", "delisting"),
+        ("투자유의안내 (상장폐지 기준 해당)", "delisting"),
+        ("주권매매거래정지기간변경 (상장폐지 사유 해소)", "other"),
+        ("해외증권시장주권등상장폐지결정", "other"),
         ("투자판단관련주요경영사항 (신약 품목허가 승인)", "approval"),
         ("투자판단관련주요경영사항 (신약 품목허가 신청)", "other"),
         ("투자판단관련주요경영사항 (품목허가 취소)", "other"),

@@ -21,13 +21,14 @@ from tasks.sources.services import DART, DART_SITE, KIND
 from tasks.sources.session import Session
 from tasks.sources.source import for_each
 from tasks.sources.web import SourceError
-from warehouse.filings import filings_of
+from warehouse.filings import FILING_DAYS, filings_of
 
 Reports = Callable[[Session, str, str, date, date], list[Json]]
 
 # For how many trading days each is worth reading. A contract or share issue is read with its list, for its size.
 _DAYS = dict.fromkeys(RESULTS, 45)
 _DAYS |= {"bonus_issue": 40, "split": 60, "results_date": 20, "buyback": 10, "dividend": 10, "investor_meeting": 5}
+_DAYS["audit"] = FILING_DAYS
 _AMENDMENT_DAYS = 5
 # How many filings a run reads from each site, and the post-market, which must be quick. Each takes 1.5 seconds.
 _ALLOWED, _ALLOWED_IN_HASTE = 50, 18

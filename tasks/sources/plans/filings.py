@@ -10,6 +10,7 @@ from functools import partial
 
 import pyarrow as pa
 
+from schemas.calendar import in_seoul
 from schemas.runs import Gap
 from schemas.tables.korea import EVERY_STOCK, FILING_SEARCHES, FILINGS, company_code
 from tasks.forms.reading import has_size, read
@@ -190,6 +191,10 @@ class _Pool:
         self.names = {company_code(code): company_name(code, name) for code, name in names.items()}
         self.held = {code: [row._asdict() for row in filings_of(lake, code)] for code in self.names}
         self.reach = {code: searched_to(lake, code, self.flags_from) for code in self.names}
+        if self.last < session.today and session.can_ask(DART):
+            # DART lists a market by where each company is today, so one that was delisted since has no filing in it.
+            silent = (code for code, rows in self.held.items() if not rows)
+            self.reach |= dict.fromkeys(silent, in_seoul(self.flags_from))
         self.first_search_from = session.calendar.shift(first, -_FIRST_SEARCH_DAYS)
         keyless_from = session.calendar.shift(first, -_KEYLESS_CONTRACT_DAYS)
         has_list = not _is_behind(session, searched_to(lake, EVERY_STOCK, self.flags_from), self.last)
