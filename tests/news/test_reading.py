@@ -262,6 +262,7 @@ def test_only_plain_trouble_is_told_as_bad():
 def test_a_strike_that_was_averted_is_no_bad_news_until_the_deal_fails():
     for title in ("가상전자 노사 진통 끝 극적 타결…임금 5% 인상", "가상전자, 총파업 하루 전 극적 합의…곧 투표"):
         assert event(title).tone == "good"
+    assert event("가상전자, '파업 리스크' 해소…투표만 남아").tone != "bad"
     assert event("가상전자 총파업 앞두고 극적 타결 불발").tone == "bad"
     assert event("가상전자 노사 극적 타결…500억 유상증자 결정").is_grave
 
