@@ -43,13 +43,13 @@ def measure(home: Home, last: date) -> None:
     rows = rows.assign(trails=100 * (rows.excess_d20 <= -WIDE_POINTS), leads=100 * (rows.excess_d20 >= WIDE_POINTS))
     show(f"By heat, of {len(rows):,}", rows.groupby("heat")[["excess_d20", "trails", "leads"]].mean().T)
     show("Mean excess by year", rows.pivot_table("excess_d20", "year", "heat"))
-    rates = BaseRates(precedents)
+    rates = BaseRates.of(precedents)
     print(*(f"{name}: {rates.by_setup(name)}" for name in SETUPS), sep="\n")
 
     forecasts = []
     for month, now in rows.groupby("month"):
         earlier = precedents.filter(pc.field("known_on") < month.start_time.date())
-        rates = BaseRates(earlier)
+        rates = BaseRates.of(earlier)
         said = {heat: rate.trails_pct.value for heat in HEATS if (rate := rates.by_heat(heat))}
         if len(said) == len(HEATS):
             plain = rows.trails[rows.known_on < month.start_time].mean()

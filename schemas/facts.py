@@ -161,7 +161,8 @@ class FactAdder(NamedTuple):
 TRACE = re.compile("\ue000([^\ue000-\ue002]*)\ue001([^\ue000-\ue002]*)\ue002")
 _MARKS = re.compile("[\ue000-\ue002]")
 # A stray mark, as in a stock's name, must not take the text up to the next figure with it.
-TRACE_MARKS = re.compile("\ue001(?:[^\ue000-\ue002]*\ue002)?|\ue000|\ue002")
+_ORIGIN = re.compile("\ue001(?:[^\ue000-\ue002]*\ue002)?")
+TRACE_MARKS = re.compile(f"{_ORIGIN.pattern}|\ue000|\ue002")
 
 
 def without_marks(outside_text: str) -> str:
@@ -182,7 +183,7 @@ def traced(text: str, origin: str) -> str:
 
 
 def plain(text: str) -> str:
-    return TRACE_MARKS.sub("", text)
+    return _ORIGIN.sub("", text).replace("\ue000", "").replace("\ue002", "")
 
 
 def plain_data(value: object) -> Any:

@@ -5,10 +5,8 @@ from datetime import date
 
 from schemas.agents import Domain, Stance
 from schemas.frozen import Frozen
-from schemas.slots import Slot
 from schemas.verdicts import Call
 
-CASE_UNITS = {Slot.MORNING: "mo6.5", Slot.POST_MARKET: "6.5", Slot.EVENING: "ev2.5"}
 CASE_PARTS = {"case_for": "강세 논거", "case_against": "약세 논거", "wrong_if": "틀렸다는 신호", "changed": "달라진 점"}
 
 

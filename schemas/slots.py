@@ -19,3 +19,7 @@ class Slot(StrEnum):
     @property
     def korean(self) -> str:
         return ("장전", "장마감", "저녁")[self.order]
+
+
+CASE_UNITS = {Slot.MORNING: "mo6.5", Slot.POST_MARKET: "6.5", Slot.EVENING: "ev2.5"}
+"""The unit that holds a model's case on each stock."""

@@ -16,6 +16,7 @@ from schemas.links import web_address
 from schemas.opinions import CASE_PARTS
 from schemas.tracking import ACTION_NAMES, Event
 from schemas.verdicts import CALL_NAMES
+from tasks.compiled_templates import CompiledTemplates
 
 _LINE_BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _INLINE_MARKUP = re.compile(r"[\\`*|]|<(?! )|~(?=~)|(?<=~)~|&(?=#?\w+;)|\](?=[(\[:]|\Z)|(?<![^\W_])_|_(?![^\W_])")
@@ -112,6 +113,7 @@ def _environment(folder: Path) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=CompiledTemplates(__file__),
     )
     environment.filters |= {measure.value: partial(show, measure=measure) for measure in Measure if measure != "count"}
     environment.filters |= {

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections import namedtuple
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
-from functools import cache, cached_property
+from datetime import UTC, date, datetime, timedelta
+from functools import cache, cached_property, lru_cache
 from operator import attrgetter
 from pathlib import Path
 from threading import Lock
@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from schemas.calendar import Calendar
+from schemas.calendar import SEOUL, Calendar
 from schemas.home import Home
 from schemas.tables.declaration import Table
 from schemas.tables.korea import BARS
@@ -27,6 +27,7 @@ Row = Any
 """A named tuple of the table's columns, then `provisional`."""
 _Taken = tuple[date, int, datetime]
 """A snapshot's date and batch, and when it became knowable."""
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 @cache
@@ -34,9 +35,23 @@ def _row_type(table: Table) -> Any:
     return namedtuple(table.name, [*table.column_names, "provisional"])
 
 
+def _as_python(column: pa.ChunkedArray) -> list[Any]:
+    """Arrow makes dates and times many times slower than other values."""
+    if column.type == pa.date32():
+        return list(column.to_numpy().tolist())
+    if column.type == lake.TIMESTAMP:
+        return list(map(_moment, column.cast(pa.int64()).to_pylist()))
+    return list(column.to_pylist())
+
+
+@lru_cache(maxsize=4096)
+def _moment(microseconds: int | None) -> datetime | None:
+    return None if microseconds is None else (_EPOCH + timedelta(microseconds=microseconds)).astimezone(SEOUL)
+
+
 def _as_rows(table: Table, rows: pa.Table) -> list[Row]:
     row_type = _row_type(table)
-    return list(map(row_type._make, zip(*(rows[name].to_pylist() for name in row_type._fields), strict=True)))
+    return list(map(row_type._make, zip(*(_as_python(rows[name]) for name in row_type._fields), strict=True)))
 
 
 class _BySubject:

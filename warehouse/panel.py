@@ -66,8 +66,10 @@ class RawPanel:
         day_values = pa.array(days, pa.date32())
         if len(days) < len(counted):
             bars = bars.filter(pc.is_in(bars["date"], value_set=day_values))
-        codes, names = pc.unique(bars["code"]).sort(), pc.unique(bars["name"])
-        cells = _positions(bars["date"], day_values) * len(codes) + _positions(bars["code"], codes)
+        coded, named = (pc.dictionary_encode(bars[each]).combine_chunks() for each in ("code", "name"))
+        codes = coded.dictionary.sort()
+        columns = _positions(coded.dictionary, codes)[coded.indices.to_numpy()]
+        cells = _positions(bars["date"], day_values) * len(codes) + columns
 
         def wide(values: NDArray[np.generic], empty: float | bool) -> NDArray[np.generic]:
             grid = np.full(len(days) * len(codes), empty)
@@ -84,8 +86,8 @@ class RawPanel:
             stock_counts=stock_counts,
             codes=codes.to_pylist(),
             in_kospi=np.asarray(wide(pc.equal(bars["market"], "KOSPI").to_numpy(), False), np.bool_),
-            name_ids=np.asarray(wide(_positions(bars["name"], names), 0), np.intp),
-            names=names.to_pylist(),
+            name_ids=np.asarray(wide(named.indices.to_numpy(), 0), np.intp),
+            names=named.dictionary.to_pylist(),
             **grids,
         )
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import duckdb
@@ -60,9 +62,20 @@ def _explained(home: Home, error: duckdb.Error) -> SihwangError:
     return QueryError(cause)
 
 
+@lru_cache(maxsize=1)
+def _confined_to(warehouse: Path) -> duckdb.DuckDBPyConnection:
+    """An empty database that can reach nothing else. Starting one takes longer than most queries."""
+    connection, folder = views.connect(), warehouse.as_posix()
+    # DuckDB checks a file pattern as written, and then each file that it matches.
+    connection.execute(f"SET allowed_directories = [{views.literal(folder)}, {views.literal(glob.escape(folder))}]")
+    connection.execute("SET enable_external_file_cache = false; SET enable_external_access = false")
+    connection.execute("SET lock_configuration = true")
+    return connection
+
+
 @contextmanager
 def _connection_for(home: Home, sql: str) -> Iterator[duckdb.DuckDBPyConnection]:
-    """It holds the views that `sql` needs, and can reach nothing else."""
+    """It holds the views that `sql` needs."""
     if "trades" in sql.lower() and home.trade_journal.exists():
         from warehouse.trades import book_lock
 
@@ -70,21 +83,16 @@ def _connection_for(home: Home, sql: str) -> Iterator[duckdb.DuckDBPyConnection]
             pass
     reached = views.reached_by(home, None if _ASKS_FOR_CATALOGUE.search(sql) else sql)
     _ensure_published(home, reached)
-    with views.interruptible(), views.connect() as connection:
+    with views.interruptible(), _confined_to(home.warehouse).cursor() as connection:
         try:
             statements = connection.extract_statements(sql)
             if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
                 hint = " A PIVOT must list its values with IN (...)." if "pivot" in sql.lower() else ""
                 raise QueryError(f"Give one SELECT statement: the warehouse is read-only here.{hint}")
-            connection.execute(views.script(reached))
-            # DuckDB checks a file pattern as written, and then each file that it matches.
-            folder = home.warehouse.as_posix()
-            connection.execute(
-                f"SET allowed_directories = [{views.literal(folder)}, {views.literal(glob.escape(folder))}]"
-            )
-            connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+            connection.execute(views.script(reached, "TEMP VIEW"))
             yield connection
         except duckdb.Error as error:
+            _confined_to.cache_clear()  # Some errors leave a database unusable.
             raise _explained(home, error) from None
 
 

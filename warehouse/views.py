@@ -32,7 +32,7 @@ def matching(**values: object) -> str:
 
 def connect(database: Path | str = ":memory:") -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(database, config={"autoinstall_known_extensions": False})
-    connection.execute("SET TimeZone = 'Asia/Seoul'; SET enable_progress_bar = false")
+    connection.execute("SET GLOBAL TimeZone = 'Asia/Seoul'; SET enable_progress_bar = false")
     return connection
 
 
@@ -116,5 +116,5 @@ def reached_by(home: Home, query: str | None) -> dict[str, str]:
     return {name: definition for name, definition in views.items() if name in words}
 
 
-def script(views: Mapping[str, str]) -> str:
-    return "".join(f'CREATE VIEW "{name}" AS {query};\n' for name, query in views.items())
+def script(views: Mapping[str, str], kind: str = "VIEW") -> str:
+    return "".join(f'CREATE {kind} "{name}" AS {query};\n' for name, query in views.items())

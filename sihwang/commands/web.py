@@ -1,6 +1,5 @@
 """`sihwang web`."""
 
-import os
 from typing import Annotated
 
 import typer
@@ -24,9 +23,6 @@ def web(
     """Serve reports, stocks, themes, the track record, funds and runs to a browser."""
     token = token.strip()
     check_token(host, token, f"{TOKEN_VARIABLE} or --token")
-
-    # A page's sums are small, and idle BLAS threads would spin after each.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
     import socket
 

@@ -19,6 +19,7 @@ from schemas.orders import OrderSheet, SheetRow
 from schemas.slots import Slot
 from schemas.tables.korea import BARS, THEMES
 from schemas.verdicts import CALL_NAMES
+from tasks.compiled_templates import CompiledTemplates
 from tasks.features.levels import PROFILE_DAYS
 from tasks.features.membership import build_membership
 from tasks.features.themes import Grade
@@ -68,6 +69,7 @@ def html_environment(*folders: Any) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=CompiledTemplates(__file__),
     )
     environment.filters |= {each.value: partial(_figure, measure=each) for each in Measure if each != "count"}
     environment.filters |= {"prose": prose, "heat": _heat, "call": CALL_NAMES.get, "web_address": web_address}

@@ -1,7 +1,7 @@
 """Each slot's case on every GO, near-GO and holding. Only a model writes it, and it changes no verdict."""
 
-from schemas.opinions import CASE_UNITS, view_before
-from schemas.slots import Slot
+from schemas.opinions import view_before
+from schemas.slots import CASE_UNITS, Slot
 from tasks.decisions.cases import CaseFile, deserves_a_case
 from tasks.decisions.context import SlotContext
 from tasks.decisions.deciding import Decisions

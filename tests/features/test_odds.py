@@ -102,7 +102,7 @@ def made_up(excess, days):
     same = {"eligible": True, "heat": 3, "setup": -1}
     columns = {"day": day, "known_on": day, "excess_d5": excess / 2, "excess_d20": excess}
     table = PRECEDENTS.empty_table().from_pydict(columns | {name: [each] * len(day) for name, each in same.items()})
-    return BaseRates(table)
+    return BaseRates.of(table)
 
 
 def test_a_rate_has_known_figures_and_is_unknown_on_too_little():
@@ -162,7 +162,7 @@ class TestMonthlyTables:
     def test_what_a_first_run_fetches_gives_rates_even_on_a_months_last_day(self, rows, home):
         day = date(2026, 4, 30)
         self.put(home, rows.filter(pc.field("date") >= CALENDAR.shift(day, -HISTORY_DAYS)))
-        rates = BaseRates(self.read(home, day))
+        rates = BaseRates.of(self.read(home, day))
         assert all(rates.by_heat(heat) for heat in range(1, 11))
 
     def test_a_correction_counts_only_after_it_arrives(self, rows, home):
@@ -183,6 +183,22 @@ class TestMonthlyTables:
         monkeypatch.setattr(precedents, "find_precedents", None)
         monkeypatch.setattr(lake, "read", None)
         assert self.read(home) == before
+
+    def test_stored_rates_follow_earlier_bars_and_corrections(self, rows, home, monkeypatch):
+        def known(cutoff):
+            return BaseRates.known(History(home, CALENDAR).as_of(cutoff), DEFAULT, self.DAY)
+
+        at, found = in_seoul(self.DAY, 19), []
+        day, start = rows.filter(pc.field("date") == date(2026, 2, 3)), CALENDAR.shift(self.DAY, -HISTORY_DAYS)
+        opened = day.set_column(day.column_names.index("open"), "open", day["high"])
+        for added in (rows.filter(pc.field("date") >= start), rows.filter(pc.field("date") < start), opened):
+            self.put(home, added, at)
+            found.append(known(at))
+            assert found[-1] == BaseRates.of(self.read(home, cutoff=at))
+        assert found[0] != found[1] != found[2]
+        assert known(at - timedelta(seconds=1)) == found[1]
+        monkeypatch.setattr(MonthlyPrecedents, "read", None)
+        assert known(at) == found[2]
 
     def test_a_garbled_file_of_past_bars_leaves_the_odds_unknown(self, rows, home):
         self.put(home, rows.filter(pc.field("date") < ago(265)))
@@ -232,7 +248,7 @@ def test_each_call_carries_its_line_and_odds_change_no_verdict(market, market_ho
     assert "건 중" in (line := groups[0][0].stock.odds.line)
     assert f"Odds: {line}" in sihwang("why", groups[0][0].code)[1]
 
-    monkeypatch.setattr(MonthlyPrecedents, "read", lambda _: PRECEDENTS.empty_table())
+    monkeypatch.setattr(BaseRates, "known", lambda *_: BaseRates({}))
     without = post_market(market_home, LAST_DAY)
     assert "건 중 20일" not in text(without)
     assert [each.verdict for each in without.decisions.stocks.values()] == [

@@ -8,8 +8,7 @@ from typing import Any
 from schemas.codes import normal_code
 from schemas.errors import suggestion
 from schemas.home import Home
-from schemas.opinions import CASE_UNITS
-from schemas.slots import Slot
+from schemas.slots import CASE_UNITS, Slot
 from schemas.tables.declaration import CODE_PATTERN
 from warehouse.queries.revisions import NotFoundError, find_report
 from warehouse.readers import query

@@ -21,7 +21,7 @@ from warehouse.derived import DerivedTables
 from warehouse.prices import Panel
 
 _METHOD = 1
-"""Raise it whenever heat, eligibility, a setup or an outcome comes to be worked out differently."""
+"""Raise it whenever heat, eligibility, a setup, an outcome or a rate comes to be worked out differently."""
 _LEAD_IN_DAYS = 150
 """The horizon, the days in which a leader is remembered, and those that made it eligible."""
 PRECEDENTS = pa.schema(
@@ -64,13 +64,14 @@ class MonthlyPrecedents:
     rules: RuleSet
     day: date
 
-    def _recipe(self) -> str:
+    @property
+    def recipe(self) -> str:
         pool, calendar = self.rules.pool, self.view.calendar
         thresholds = pool.min_cap_krw, pool.min_adv20_krw, self.rules.themes.falling_drawdown_pct, self.rules.chart
         return repr((_METHOD, thresholds, sorted(calendar.closed), sorted(calendar.opened)))
 
     def read(self) -> pa.Table:
-        stored, tables = DerivedTables(self.view, BARS, "odds", self._recipe()), [PRECEDENTS.empty_table()]
+        stored, tables = DerivedTables(self.view, BARS, "odds", self.recipe), [PRECEDENTS.empty_table()]
         for year, ends in groupby(_month_ends(stored.first_day or self.day, self.day), lambda end: end.year):
             # A year's months share a first row, so that one built alone equals one built with the rest.
             first = self.view.calendar.shift(date(year, 1, 1), -_LEAD_IN_DAYS)
