@@ -19,7 +19,8 @@ for name in list(os.environ):
     if name.startswith(("SIHWANG_", "OPENAI_", "PREFECT_", "KIS_")) or name.endswith("_API_KEY"):
         del os.environ[name]
 
-# As the command does. The collector would otherwise walk the libraries' million objects again and again.
+# As the command does, and for its reasons.
+os.environ |= {"OPENBLAS_NUM_THREADS": "1", "ARROW_DEFAULT_MEMORY_POOL": "system"}
 gc.set_threshold(100_000, 20, 50)
 
 
