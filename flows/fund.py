@@ -16,7 +16,7 @@ from schemas.home import Home
 from schemas.settings import load_keys
 from schemas.slots import Slot
 from tasks.fund.files import fund_names
-from tasks.fund.running import BehindError, DaysToRun, korean_names, plan, run_fund, sharing_the_line
+from tasks.fund.running import DaysToRun, FinishedReplayError, korean_names, plan, run_fund, sharing_the_line
 from tasks.user_files.setup import Setup
 
 _STAGE = "Fund days"
@@ -77,7 +77,7 @@ def run_due_funds(home: Path) -> list[FundRun]:
     for name in fund_names(setup.home):
         try:
             plans.append(plan(setup, name, None, None, now()))
-        except BehindError as behind:
+        except FinishedReplayError as behind:
             refused.append(FundRun(fund=name, gaps=[str(behind)]))
         except SihwangError as error:
             refused.append(FundRun(fund=name, error=str(error)))

@@ -71,6 +71,8 @@ class RealTrade(Strict):
     name: str
     held_after: int
     imported: bool
+    account: str = ""
+    """The digits that a history gave of its number."""
 
 
 class UnusedLine(Strict):

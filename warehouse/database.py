@@ -4,6 +4,7 @@ Tables are append-only. Those named `private_*` have no view; the others have a 
 """
 
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -77,6 +78,19 @@ def migrate(home: Home, connection: duckdb.DuckDBPyConnection) -> None:
             connection.commit()
 
 
+def _keep_own_work(home: Home) -> None:
+    """A notebook may have put tables or views in the readers' database. One that cannot be read is kept unseen."""
+    path, log = home.readers_database, Path(f"{home.readers_database}.wal")
+    with suppress(duckdb.Error, UnicodeDecodeError), duckdb.connect(path, read_only=True) as old:
+        if {
+            name for (name,) in old.execute("SELECT table_name FROM information_schema.tables").fetchall()
+        } <= views.definitions(home).keys():
+            return
+    kept = mirror.set_aside(home, path, keep=True)
+    with suppress(FileNotFoundError):
+        shutil.copyfile(log, f"{kept}.wal")
+
+
 def _define_views(home: Home) -> None:
     """The readers' database holds only views over file patterns, so it is rewritten only when they change."""
     script = views.script(views.definitions(home))
@@ -85,6 +99,8 @@ def _define_views(home: Home) -> None:
     write_empty_files(home)
     # Windows refuses while a notebook holds the file. Its old views still work, and the next writer tries again.
     with suppress(PermissionError):
+        if home.readers_database.exists():
+            _keep_own_work(home)
         with replacing(home.readers_database) as scratch, views.connect(scratch) as readers:
             readers.execute(script)
             # A notebook's log of changes to the old file would stop the new one from opening.

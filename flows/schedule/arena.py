@@ -7,8 +7,10 @@ from filelock import Timeout
 
 from flows import clock
 from flows.schedule.backlog import LastTry, opened_diary
+from schemas.errors import SihwangError
 from schemas.home import Home
 from schemas.settings import Settings, load_keys
+from tasks.notify import alert_trouble
 from tasks.sources.services import YAHOO
 from warehouse.files import lock
 
@@ -34,6 +36,9 @@ def _refresh(home: Home, settings: Settings) -> list[str]:
             for each in refresh(session, season)
             if each.failure
         ]
+    if said:
+        stale = SihwangError("The arena's prices were not refreshed. Run `sihwang arena refresh` to see why.")
+        said += alert_trouble(home, stale.in_korean("아레나 시세를 받지 못했습니다."), now)
     return said
 
 

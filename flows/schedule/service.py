@@ -19,6 +19,7 @@ from flows import clock
 from flows.schedule.alerts import check_if_due
 from flows.schedule.arena import refresh_if_due
 from flows.schedule.backlog import FIRST_RETRY, opened_diary, owed
+from flows.schedule.checkpoints import tell_if_missed
 from flows.schedule.copies import copy_if_due
 from flows.schedule.deployments import deployments, retire_old_deployments
 from flows.server.settings import prefect_folder
@@ -129,7 +130,8 @@ class Scheduler:
         """Until Ctrl-C or SIGTERM, which cancel the runs in progress and wait for their processes."""
         await self._register(load_settings(self._home).calendar.build(), clock.now())
         async with get_client() as client:
-            calls = (partial(self._call, each) for each in (check_if_due, refresh_if_due, copy_if_due, self._resend))
+            chores = check_if_due, tell_if_missed, refresh_if_due, copy_if_due, self._resend
+            calls = (partial(self._call, each) for each in chores)
             watch = asyncio.gather(*map(self._keep_doing, (partial(self._tend, client), *calls)))
             interrupt = signal.signal(signal.SIGINT, self._runner.handle_sigterm)
             terminate = signal.getsignal(signal.SIGTERM)

@@ -42,6 +42,7 @@ def _once(home: Home, settings: "Settings") -> bool:
     from flows.schedule.alerts import check_if_due
     from flows.schedule.arena import refresh_if_due
     from flows.schedule.backlog import owed
+    from flows.schedule.checkpoints import tell_if_missed
     from flows.schedule.copies import copy_if_due
     from flows.server.starting import prefect_server
     from tasks.notify import send_owed
@@ -60,8 +61,8 @@ def _once(home: Home, settings: "Settings") -> bool:
                 failed |= not state.is_completed()
     for line in refresh_if_due(home, settings):
         _log(line)
-    # A job that failed has told of its trouble, which the copy would tell again.
-    for line in () if failed else copy_if_due(home, settings):
+    # A job that failed has told of its trouble, which these would tell again.
+    for line in () if failed else [*copy_if_due(home, settings), *tell_if_missed(home, settings)]:
         _log(line)
     return not failed
 

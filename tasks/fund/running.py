@@ -29,8 +29,8 @@ _EARLIEST = date(1990, 1, 1)
 _FREE_DAYS_PER_WRITE = 60
 
 
-class BehindError(UsageError):
-    """The fund's last day is too long ago to catch up unasked."""
+class FinishedReplayError(UsageError):
+    """The fund's last day is a replay, and too long ago to catch up unasked."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def plan(setup: Setup, name: str, first: date | None, last: date | None, now: da
         )
     days = venue.days(past[-1].date + DAY, last) if past and asked else asked
     if days and (days[0] < first if first else len(days) > MOST_DAYS_CAUGHT_UP):
-        raise BehindError(
+        raise (UsageError if past[-1].live else FinishedReplayError)(
             f"{name} last ran on {past[-1].date}, and an account cannot skip days. "
             f"To continue it: sihwang fund backfill {name} {days[0]} {last}"
         )

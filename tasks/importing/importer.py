@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from schemas.calendar import Calendar
+from schemas.errors import SihwangError, cause_of
 from schemas.home import Home
 from schemas.tables.declaration import Table
 from schemas.tables.filing_texts import FILING_TEXTS
@@ -108,7 +109,11 @@ def import_files(
             "after now see them: a replay of an earlier day still reads the old values."
         )
     for part, sheets in loading.book.items():
-        merged = merging.merge(Broker(Stocks(home), now), part, sheets)
+        try:
+            merged = merging.merge(Broker(Stocks(home), now), part, sheets)
+        except (SihwangError, OSError) as error:
+            done = ", ".join(each.table for each in stored) or "nothing"
+            raise SihwangError(f"Stored {done}. Import again for the {part}, after this: {cause_of(error)}") from error
         if merged.new_trades or merged.known_trades:
             stored.append(lake.Stored("trades", merged.new_trades, 0, merged.known_trades))
         stored.append(lake.Stored(part, merged.new, merged.changed, merged.unchanged))

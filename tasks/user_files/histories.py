@@ -20,6 +20,7 @@ from tasks.user_files.trading import Broker, Fill
 _DAY = {
     "date": ("체결일자", "체결일", "매매일자", "매매일", "주문일자", "거래일자", "거래일", "일자", "날짜", "trade date")
 }
+_ORIGIN = {**exports.ORIGIN_HEADINGS, "account": ("계좌번호", "계좌", "account number")}
 _SIDE_HEADINGS = ("side", "매도수구분", "매수매도구분", "매수/매도", "매매구분", "주문구분", "거래구분", "거래종류")
 _VAGUE_SIDE_HEADINGS = ("거래유형", "적요명", "적요", "매매", "구분", "action", "type")
 _SIDES: dict[Side, str] = {"buy": r"매수|구매|\b(buy|bought)\b|^b$", "sell": r"매도|판매|\b(sell|sold)\b|^s$"}
@@ -38,7 +39,7 @@ _FILLS = FileForm(
     required=("date", "code", "quantity", "price"),
     stand_ins={"name": "code", "total": "price"},
     extra={
-        **exports.ORIGIN_HEADINGS,
+        **_ORIGIN,
         "total": ("체결금액", "거래금액", "매매금액", "약정금액"),
         "time": ("체결시간", "체결시각"),
         "cancelled": ("취소여부",),
@@ -50,7 +51,7 @@ _DAYS = FileForm(
     {**_DAY, **STOCK_HEADINGS, "quantity": ("매수수량",), "sold": ("매도수량",)},
     required=("date", "code", "quantity", "sold"),
     extra={
-        **exports.ORIGIN_HEADINGS,
+        **_ORIGIN,
         "price": ("매수단가", "매수평균가", "매수가"),
         "total": ("매수금액",),
         "sold_at": ("매도단가", "매도평균가", "매도가"),
@@ -97,6 +98,18 @@ class StatedFill(NamedTuple):
     """Of the shares sold, if the broker states it."""
     held: int | None = None
     """At the end of its day, if the broker states it."""
+    account: str = ""
+
+
+def _account(text: str) -> str:
+    """Its digits, as far as they survive masking and Excel."""
+    return re.sub(r"\D", "", re.split(r"[*.]", text)[0]).lstrip("0")
+
+
+def _account_in_title(sheet: Spreadsheet, form: FileForm) -> str:
+    title = " ".join(cell for row in sheet.top[: max(form.header(sheet).row - 1, 0)] for cell in row)
+    named = re.findall(r"계좌(?:번호)?\W*(\d[\d*-]+)", title)
+    return named[0] if len(named) == 1 else ""
 
 
 @dataclass
@@ -184,7 +197,12 @@ class HistoryReader:
         days = [day for (day, _), _ in dated if day != date.min]
         if days and days[0] > days[-1]:
             dated.reverse()
-        return [fill for _, entry in sorted(dated, key=lambda each: each[0]) for fill in self._read(entry, form)]
+        account = _account_in_title(sheet, form)
+        return [
+            fill._replace(account=_account(entry.text("account") or account))
+            for _, entry in sorted(dated, key=lambda each: each[0])
+            for fill in self._read(entry, form)
+        ]
 
 
 def _moves_no_shares(entry: FileEntry) -> bool:

@@ -1,7 +1,7 @@
 """A history's fills against the trade book and the holdings, so that no trade counts twice."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import cached_property
@@ -26,28 +26,43 @@ class _UnsureError(Exception):
     """Why a stock's trades are left out."""
 
 
+def _may_be_one_account(one: StatedFill, other: StatedFill) -> bool:
+    """A number may be missing, masked, or lack the digits of its product."""
+    return one.account.startswith(other.account) or other.account.startswith(one.account)
+
+
+def _unpaired(stated: Iterable[StatedFill], known: Iterable[StatedFill]) -> tuple[list[StatedFill], list[StatedFill]]:
+    """What is left of each, once those that are the same trade are paired off."""
+    alike, new = defaultdict(list), []
+    for each in sorted(known, key=lambda each: -len(each.account)):
+        alike[each.fill].append(each)
+    for each in stated:
+        if twin := next((other for other in alike[each.fill] if _may_be_one_account(each, other)), None):
+            alike[each.fill].remove(twin)
+        else:
+            new.append(each)
+    return new, [each for rest in alike.values() for each in rest]
+
+
 def _unrecorded(stated: Sequence[StatedFill], recorded: Sequence[RealTrade]) -> list[StatedFill]:
     """A trade typed as one may have been filled in parts, so a day's equal totals match too."""
-    known, given = Counter(map(Fill.of, recorded)), Counter(each.fill for each in stated)
-    spare, missing = known - given, given - known
+    new, spare = _unpaired(stated, (StatedFill(Fill.of(each), "", account=each.account) for each in recorded))
     typed = {Fill.of(each) for each in recorded if not each.imported}
-    for day, side in {(fill.day, fill.side) for fill in spare}:
-        ours, theirs = (
-            [fill for fill in each.elements() if (fill.day, fill.side) == (day, side)] for each in (spare, missing)
+    for day, side in {(each.fill.day, each.fill.side) for each in spare}:
+        given, kept = (
+            [each for each in both if (each.fill.day, each.fill.side) == (day, side)] for both in (new, spare)
         )
+        ours = [each.fill for each in kept if any(_may_be_one_account(each, other) for other in given)]
+        given = [each for each in given if any(_may_be_one_account(each, other) for other in kept)]
+        theirs = [each.fill for each in given]
         same_shares = sum(fill.quantity for fill in ours) == sum(fill.quantity for fill in theirs)
         paid, stated_paid = (sum(fill.quantity * fill.price for fill in each) for each in (ours, theirs))
         is_typed = not typed.isdisjoint(ours)
         if same_shares and (is_typed or abs(paid - stated_paid) <= sum(fill.quantity for fill in ours)):
-            missing -= Counter(theirs)
+            new = [each for each in new if each not in given]
         elif theirs and is_typed:
             raise _UnsureError(f"they differ from the {side} that you recorded on {day}")
-    new = []
-    for each in reversed(stated):
-        if missing[each.fill]:
-            missing[each.fill] -= 1
-            new.append(each)
-    return new[::-1]
+    return new
 
 
 def _playable(stated: Sequence[StatedFill], shares: int) -> list[StatedFill] | None:
@@ -144,7 +159,7 @@ class _Reconciler:
             raise _UnsureError(f"they do not lead to the {new[-1].held:,} shares that the history ends with")
         self._check_no_split(ordered, held if applies else None, shares)
         position = held if applies else None
-        for at, (fill, _, cost, _) in enumerate(ordered):
+        for at, (fill, _, cost, _, account) in enumerate(ordered):
             # Shares from before the history have no known cost, unless no purchase has moved it since.
             is_costed = shares == (position.quantity if position else 0)
             if not cost and is_costed and position:
@@ -153,7 +168,8 @@ class _Reconciler:
                 cost = held.cost
             profit = self.broker.profit_krw(fill, cost, name) if cost and fill.side == "sell" else None
             position, shares = after(position, fill) if is_costed else None, shares + fill.change
-            recorded.append(as_trade(fill, recorded, book.stocks.name(code) or name, profit, shares, imported=True))
+            made = as_trade(fill, recorded, book.stocks.name(code) or name, profit, shares, imported=True)
+            recorded.append(made.model_copy(update={"account": account}))
             merge.trades.append(recorded[-1])
         if applies and position != held:
             book.put(code, position, name)
@@ -165,15 +181,19 @@ class _Reconciler:
 def merge_histories(
     broker: Broker, merge: Merge, sheets: Sequence[tuple[Spreadsheet, FileForm]], stands: Stands | None
 ) -> None:
-    """Files may overlap: a fill counts as often as the one file that has it most."""
+    """Files may overlap: a fill counts as often as the one file of its account that has it most."""
     reader, reconciler = HistoryReader(broker, merge.book), _Reconciler(broker, merge, stands)
     by_code: dict[str, list[StatedFill]] = {}
     for sheet, form in sheets:
-        earlier = Counter(each.fill for stated in by_code.values() for each in stated)
-        for each in reader.read(sheet, form):
-            earlier[each.fill] -= 1
-            if earlier[each.fill] < 0:
-                by_code.setdefault(each.fill.code, []).append(each)
+        stated = reader.read(sheet, form)
+        new, _ = _unpaired(stated, (each for earlier in by_code.values() for each in earlier))
+        for each in new:
+            by_code.setdefault(each.fill.code, []).append(each)
+        if len(new) < len(stated) and not all(each.account for each in stated):
+            merge.notes.append(
+                f"{sheet.label}: {len(stated) - len(new)} trades are in another file too, and count once. "
+                "If the files are of different accounts, give each a column 계좌번호 and import them again."
+            )
     if reader.errors and not by_code:
         raise reader.errors[0]
     merge.notes += (*reader.notes, *exports.left_out(reader.errors))

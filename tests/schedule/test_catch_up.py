@@ -13,6 +13,7 @@ from flows import clock
 from flows.schedule import turns
 from flows.schedule.arena import refresh_if_due
 from flows.schedule.backlog import job_lock, opened_diary, owed
+from flows.schedule.checkpoints import tell_if_missed
 from flows.schedule.jobs import JOBS
 from schemas.arena import Season
 from schemas.calendar import Calendar, in_seoul
@@ -231,20 +232,35 @@ def test_a_season_gets_its_prices_once_an_hour(home, monkeypatch):
     assert asked == [may(14, 12, 5), may(14, 13, 5), may(16, 12)]
 
 
-def test_a_checkpoint_that_no_source_gives_fails_its_job(configure, prefect_url, monkeypatch):
-    with opened_diary(configure(), may(18, 10)):
+def test_a_checkpoint_that_no_source_gives_fails_its_job_and_alerts_once_it_is_too_late(
+    configure, receiver, prefect_url, monkeypatch
+):
+    with opened_diary(home := configure(), may(18, 10)):
         pass
     result = once(monkeypatch, may(18, 10, 31))
     assert (result.exit_code, "10:30 checkpoint of 2026-05-18 was not taken" in result.stdout) == (1, True)
+    for moment, missed in ((may(18, 10, 44), 0), (may(18, 10, 48), 1), (may(18, 10, 49), 0), (may(18, 16), 1)):
+        monkeypatch.setattr(clock, "now", lambda moment=moment: moment)
+        assert len(tell_if_missed(home, load_settings(home))) == missed
+    assert [each.json["title"] for each in receiver.got if "누락" in each.json["title"]] == [
+        "경고: 10:30 시세 기록 누락"
+    ]
 
 
-def test_a_fund_with_a_bad_file_fails_the_funds_job(configure, prefect_url, monkeypatch):
+def test_a_checkpoint_that_was_taken_is_not_missed(configure, monkeypatch):
+    with opened_diary(home := configure(), may(15, 10)):
+        monkeypatch.setattr(clock, "now", lambda: may(15, 16))
+    assert tell_if_missed(home, load_settings(home)) == []
+
+
+def test_a_fund_with_a_bad_file_fails_the_funds_job_and_alerts(configure, receiver, prefect_url, monkeypatch):
     home = configure()
     write_text(home.root / "funds" / "broken.toml", "not toml")
     with opened_diary(home, may(14, 9, 5)):
         pass
     result = once(monkeypatch, may(14, 9, 20))
     assert (result.exit_code, "The fund broken stopped" in result.stdout) == (1, True)
+    assert sum("모의 펀드 broken" in each.json["message"] for each in receiver.got) == 1
 
 
 @pytest.mark.parametrize("name", ["funds", "weekly-review", "monthly-review"])

@@ -54,7 +54,7 @@ def test_a_backfill_searches_for_a_company_that_the_markets_list_has_dropped(pro
     session, past = connect("dart"), CALENDAR.shift(DAY, -1)
     assert filings.filings(session, past, past) == [] and not filings_of(session.lake(), CODE)
     filings.pool_filings(session, past, past, ONE)
-    assert TITLE in [row.title for row in filings_of(session.lake(), CODE)]
+    assert "contract" in [row.kind for row in filings_of(session.lake(), CODE)]
 
 
 def test_a_backfill_that_fails_late_keeps_its_earlier_filings_and_resumes_with_sizes_known_from_their_filing(

@@ -138,8 +138,33 @@ def test_histories_in_each_layout_give_the_same_trades_once(home, sihwang, saved
 
 
 def test_equal_fills_both_count_and_overlapping_files_do_not(home, sihwang, saved):
-    sihwang("holdings", "import", saved("a.csv", FILLS + BUY * 2), saved("b.csv", FILLS + BUY * 2 + SELL))
-    assert held(home) == {"000270": (16, 150_000)}
+    err = sihwang("holdings", "import", saved("a.csv", FILLS + BUY * 2), saved("b.csv", FILLS + BUY * 2 + SELL))[2]
+    assert held(home) == {"000270": (16, 150_000)} and "different accounts" in err
+
+
+@pytest.mark.parametrize("commands", [["ab"], ["a", "b"]])
+def test_identical_trades_in_two_accounts_both_count_and_only_once(home, sihwang, saved, commands):
+    files = {
+        "a": saved("a.csv", f"계좌번호,{FILLS}1234-5678-01,{BUY}"),
+        "b": saved("b.csv", f"계좌번호 : 1234-5678-22\n{FILLS}{BUY}"),
+        "m": saved("masked.csv", f"계좌번호,{FILLS}1234-****-01,{BUY}"),
+    }
+    for names in [*commands, "ba", "m"]:
+        sihwang("holdings", "import", *map(files.get, names))
+    assert (held(home), len(trades(home))) == ({"000270": (20, 150_000)}, 2)
+
+
+def test_an_import_that_cannot_save_the_holdings_says_what_it_stored(home, sihwang, saved, monkeypatch):
+    def held_by_excel(*_):
+        raise PermissionError("holdings.csv is in use.")
+
+    files = saved("themes.csv", "date,theme,code\n2026-05-14,자동차,000270"), saved("history.csv", FILLS + BUY)
+    with monkeypatch.context() as patch:
+        patch.setattr(trade_book, "replace_file", held_by_excel)
+        code, _, err = sihwang("import", *files)
+    assert (code, held(home)) == (1, {}) and "Stored themes. Import again for the holdings" in err
+    sihwang("import", *files)
+    assert (held(home), len(trades(home))) == ({"000270": (10, 150_000)}, 1)
 
 
 def test_a_typed_trade_is_not_doubled_by_its_fills(home, sihwang, saved):

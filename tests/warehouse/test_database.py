@@ -9,7 +9,7 @@ import pytest
 from schemas.errors import HomeVersionError
 from schemas.home import Home
 from tests.support.lake import LATER, THURSDAY, bar, put
-from warehouse import database, files, readers, views
+from warehouse import database, files, mirror, readers, views
 from warehouse.database import ensure_published, opened
 
 pytestmark = pytest.mark.new_warehouse
@@ -87,6 +87,18 @@ def test_a_notebook_holding_the_readers_database_blocks_no_writer_and_sees_new_r
         record(home, failure())
         assert count(home) == 1
         assert int(notebook.communicate(b"\n")[0]) == 1
+
+
+def test_new_views_lose_no_table_of_a_notebooks(home):
+    for own_work in ("SELECT 1", "CREATE TABLE mine AS SELECT 7"):
+        ensure_published(home)
+        with views.connect(home.readers_database) as notebook:
+            notebook.execute(own_work)
+        mirror.views_path(home).unlink()
+        ensure_published(home)
+    [kept] = home.quarantine.rglob("*.duckdb")
+    with views.connect(kept) as old:
+        assert old.execute("FROM mine").fetchall() == [(7,)]
 
 
 def test_a_readers_database_that_windows_will_not_replace_blocks_no_writer(home, monkeypatch):
