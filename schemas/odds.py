@@ -60,15 +60,28 @@ class StockOdds:
 
     @property
     def line(self) -> str:
+        return ". ".join(filter(None, (self.main_rate, self.setup_rate)))
+
+    @property
+    def setup_name(self) -> str:
+        return SETUP_NAMES[self.setup] if self.setup else ""
+
+    @property
+    def main_rate(self) -> str:
+        """What it shares with the other stocks of its heat."""
         heat = f"과열도 {self.heat}" if self.heat else "과열도 미확인"
-        setup = SETUP_NAMES[self.setup] if self.setup else ""
         # Most limit-ups are too small for the rates by heat, which are those of eligible stocks.
         if self.by_setup and (self.setup == "limit_up" or not self.by_heat):
-            return f"과거 {setup} {self.by_setup.text}"
+            return f"과거 {self.setup_name} {self.by_setup.text}"
         if not self.by_heat:
             cause = "지난 시세를 읽지 못함" if self.unreadable else "지난 시세 부족"
             return f"과거 확률 미확인 ({heat}, {cause})" if self.heat else f"과거 확률 미확인 ({heat})"
         line = f"과거 {heat} 종목 {self.by_heat.text}"
-        if rate := self.by_setup:
-            line += f". {setup} {rate.count:,}건은 각각 {rate.trails_pct.value:.0f}%, {rate.leads_pct.value:.0f}%"
         return line if self.eligible else f"{line} (이 종목과 달리 규모·거래 기준을 넘는 종목의 기록)"
+
+    @property
+    def setup_rate(self) -> str:
+        """Empty unless it adds to the main rate."""
+        if not (self.by_heat and (rate := self.by_setup)) or self.setup == "limit_up":
+            return ""
+        return f"{self.setup_name} {rate.count:,}건은 각각 {rate.trails_pct.value:.0f}%, {rate.leads_pct.value:.0f}%"

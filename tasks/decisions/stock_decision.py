@@ -106,8 +106,16 @@ def decide_stock(
     analysis = Analysis.model_validate({"code": stock.code, "name": stock.name} | dict(results.items()))
     verdict, theme = synthesize(analysis, rules, ceiling=ceiling), stock.theme.name if stock.theme else None
     flows_through = stock.flow.day if stock.flow else None
+    bad_news = tuple(each.item for each in stock.catalysts or () if each.item.bad)
     candidate = Candidate(
-        verdict, analysis, theme, stock.close, stock.adv20_krw, flows_through, missing_for_all=missing_for_all
+        verdict,
+        analysis,
+        theme,
+        stock.close,
+        stock.adv20_krw,
+        flows_through,
+        missing_for_all=missing_for_all,
+        bad_news=bad_news,
     )
     return StockDecision(stock, roles, candidate, shares_for(candidate, capital_krw, rules))
 

@@ -27,6 +27,8 @@ from warehouse.filings import filings_of
 INDEX_QUOTES = 4
 MEMBER_EXCESS_PCT = 5
 """A stock that only went with the index does not explain its theme."""
+_NEAR_THE_LIMIT_PCT = 29
+"""Such a rise is rare enough that whatever was just written of the company is worth quoting."""
 _TABLES = {"공시": "filings", "실적": "earnings", "뉴스": "news"}
 # Filings that are no catalyst, and often move a price all the same.
 _STIRRING = re.compile(
@@ -37,7 +39,7 @@ _SAY_NO_THEME = frozenset(
     ("관련주", "테마", "대표주", "주요종목", "업종", "소재", "부품", "장비", "생산", "국내", "산업", "산업용")
 )
 # From the likeliest.
-_WEIGHTY_FILING, _REPORTED_CAUSE, _EVENT, _LESSER_FILING, _LESSER_STORY = range(5)
+_WEIGHTY_FILING, _REPORTED_CAUSE, _EVENT, _LESSER_FILING, _LESSER_STORY, _ANY_STORY = range(6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,14 +136,20 @@ class Causes:
         """A story with only a date may be last evening's account of the day before."""
         return published_at >= self._open and has_a_time(published_at)
 
+    def _belied_trades(self) -> set[str]:
+        """A story of the morning may tell of buying that had turned to selling by the close."""
+        flows = self._market.derivatives.today.get("KOSPI")
+        nets = {"외국인": flows.foreign, "기관": flows.institution} if flows else {}
+        return {f"{who} {'매도' if net > 0 else '매수'}" for who, net in nets.items() if net}
+
     def of_index(self, change_pct: float) -> IndexCauses:
         """Accounts that agree with the close. Each quote adds a reason, and the later account is preferred."""
-        went, accounts = _direction(change_pct), []
+        went, accounts, belied = _direction(change_pct), [], self._belied_trades()
         for row in self._since_last_close:
             if self._is_since_the_open(row.published_at) and index_went(row.title) == went:
                 sentences = [each for each in whole_sentences(row.summary) if is_on_the_index(each)]
                 for text in (row.title, *(each for each in sentences if index_went(each) == went)):
-                    accounts.append((_quoting(row, text), drivers(text, went)))
+                    accounts.append((_quoting(row, text), [each for each in drivers(text, went) if each not in belied]))
         named: list[str] = []
         quotes: list[ReportedCause] = []
         while accounts and len(quotes) < INDEX_QUOTES:
@@ -154,7 +162,8 @@ class Causes:
         return IndexCauses(named, sorted(quotes, key=lambda each: each.dated))
 
     def of_stock(self, code: str, change_pct: float) -> ReportedCause | None:
-        return self._likeliest(code, _direction(change_pct), _LESSER_STORY)
+        least = _ANY_STORY if change_pct >= _NEAR_THE_LIMIT_PCT else _LESSER_STORY
+        return self._likeliest(code, _direction(change_pct), least)
 
     def _likeliest(self, code: str, went: Direction, least: int) -> ReportedCause | None:
         """What came out before the last close counts only if it is weighty, and after anything newer that is."""
@@ -209,9 +218,12 @@ class Causes:
                     yield _REPORTED_CAUSE, _quoting(story, reason)
                 elif agrees:
                     yield _EVENT, _quoting(story, story.title)
-            elif agrees and not event.move and self._could_move_it(story.seen_on, story.published_at):
-                is_lesser = event.kind in ("product", "investment", "other")
-                yield _LESSER_STORY if is_lesser else _EVENT, _quoting(story, story.title)
+            elif not event.move and self._could_move_it(story.seen_on, story.published_at):
+                if agrees:
+                    is_lesser = event.kind in ("product", "investment", "other")
+                    yield _LESSER_STORY if is_lesser else _EVENT, _quoting(story, story.title)
+                elif event.tone == "neutral" or event.kind == "dilution":
+                    yield _ANY_STORY, _quoting(story, story.title)
 
     def _reason_in(self, note: CompanyStory, code: str) -> str | None:
         """A price note's title, if that gives the cause; else the sentence of its text that does."""

@@ -75,6 +75,7 @@ def _filing(row: Row, terms: Row | None, rules: MaterialRules) -> Published | No
         known_at=row.filed_at,
         url=filing_address(row.receipt_no),
         receipt_no=row.receipt_no,
+        topic=row.kind,
         identity=row.receipt_no,
     )
 

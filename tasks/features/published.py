@@ -31,8 +31,8 @@ class Published:
     beat: bool = False
     tone: Literal["good", "bad", "unclear"] | None = None
     """Of a story that a holder should hear of. Only `bad` decides a verdict."""
-    on_results: bool = False
-    """Of a story."""
+    topic: str | None = None
+    """A story's kind of event, or a filing's kind."""
     identity: str | None = None
     """What stays the same while its text is filled in or corrected."""
 

@@ -70,7 +70,7 @@ class CompanyStory:
             tone=tone if is_worth_telling and tone != "neutral" else None,
             known_at=self.known_at,
             url=self.url,
-            on_results=event.kind == "results",
+            topic=event.kind,
         )
 
 

@@ -4,7 +4,7 @@ import re
 
 LONGEST = 160
 _BREAK = re.compile(r"(?<=다\.)\s*(?![\"”'’])|\n+|(?<=\.\.\.)\s+")
-_BYLINE = re.compile(r"^\s*([\[(][^\])]{2,30}[\])]\s*)?((\S+ ){1,3}(기자|특파원) ?= ?)?")
+_BYLINE = re.compile(r"^\s*(\d{4}\.[\d.]+ )?([\[(][^\])]{2,30}[\])]\s*)?((\S+ ){1,3}(기자|특파원) ?= ?|= )?")
 _CAPTION = re.compile("표시되|표시돼|딜링룸|사진 ?(확대|=|제공)")
 _PLAIN_END = re.compile(r"[가-힣]다\.$")
 

@@ -10,7 +10,8 @@ _INDEX = re.compile(
 )
 _NO_ACCOUNT_OF_THE_DAY = re.compile(
     r"상위 ?(종목|\d)|\[표\]|(뉴욕|유럽|일본|중국|미국|아시아|[美日中亞]) ?증시(?!.*코스피)|"
-    r"전망|간다|될까|갈까|목표|시총[^…]*(추월|제[치쳤]|\d위)"
+    r"전망|간다|될까|갈까|목표|시총[^…]*(추월|제[치쳤]|\d위)|"
+    r"특징주|코스피 ?200(?!\d)|^(?:(?!코스피|KOSPI|\w피).)*코스닥(?!\W{1,2}코스피)"
 )
 _WENT = re.compile(
     r"(?P<up>상승(?!분| ?압박| ?폭 ?반납)|급등|폭등|강세|반등|최고치|사상 ?최고|신기록|신고가|돌파|회복|탈환|안착|랠리|"
@@ -19,7 +20,8 @@ _WENT = re.compile(
     r"숨 ?고르기|매도 사이드카|검은 .요일|반납)"
 )
 _NOT_THE_INDEX = re.compile(
-    r"(금리|유가|환율|물가|달러|코스닥은)[^…,]{0,8}?(상승|급등|폭등|강세|하락|급락|약세|돌파|↑|↓)"
+    r"(금리|유가|환율|물가|달러|코스닥은)((?!(우려|부담|충격|쇼크|공포|기대감?|불안|여파)에)[^…,]){0,8}?"
+    r"(상승|급등|폭등|강세|하락|급락|약세|돌파|↑|↓)"
 )
 _FOREIGNERS = r"(외국인|외인)[^…]{0,14}?"
 _TRADES = {
@@ -47,7 +49,7 @@ _DRIVER_RULES = {name: re.compile(pattern) for name, pattern in (_TRADES | _TOPI
 _AS_A_REASON = re.compile("우려|부담|충격|쇼크|공포|호재|악재|업고|이끌|이끈|견인|주도|끌어|덮|발목|불똥|한파")
 _ONLY_WHEN = dict.fromkeys(("차익실현", "외국인 매도", "기관 매도", "사이드카", "서킷브레이커"), "down")
 _ONLY_WHEN |= dict.fromkeys(("외국인 매수", "기관 매수"), "up")
-_IN_SPITE_OF = re.compile("[^…,]*(에도|딛고|[세압]력? ?뚫고|불구하고|(이후|이래) ?(최[고저대]|처음))")
+_IN_SPITE_OF = re.compile("[^…,]*(에도|딛고|이겼|이긴|보다 강|[세압]력? ?뚫고|불구하고|(이후|이래) ?(최[고저대]|처음))")
 
 
 def is_on_the_index(text: str) -> bool:
@@ -55,7 +57,7 @@ def is_on_the_index(text: str) -> bool:
 
 
 def index_went(text: str) -> Direction | None:
-    """The last way that it tells: `8천피 돌파 후 급락` is a fall. None for a forecast, a list or a foreign market."""
+    """The last way that it tells: `8천피 돌파 후 급락` is a fall. None for a forecast, a list or another market."""
     if not is_on_the_index(text) or _NO_ACCOUNT_OF_THE_DAY.search(text):
         return None
     moves = list(_WENT.finditer(_NOT_THE_INDEX.sub(" ", text)))

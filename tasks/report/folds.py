@@ -121,7 +121,9 @@ def _changes(decisions: Decisions, standing: BookStanding) -> dict[str, list[str
         note = f" ({owned[change.code]}, 신규 매수 기준)" if change.code in owned and change.after == "PASS" else ""
         changes.setdefault(f"{before} → {CALL_NAMES[change.after]}", []).append(change.name + note)
     for event in standing.ended:
-        label = "WAIT 해제(기한 만료)" if event.kind == "wait_expired" else "WAIT 해제(지지선 이탈)"
+        cause, now = "기한 만료" if event.kind == "wait_expired" else "지지선 이탈", decisions.stocks.get(event.code)
+        # Leaving the list changes no verdict.
+        label = f"WAIT 추적 종료({cause}){f', 오늘 판정은 {now.call}' if now else ''}"
         changes.setdefault(label, []).append(event.name)
     return changes
 

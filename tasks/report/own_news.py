@@ -1,9 +1,11 @@
 """News on the user's holdings and watchlist. Each item is told once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from hashlib import sha256
 
+from schemas.calendar import DAY
 from schemas.orders import NewsItem
 from schemas.slots import Slot
 from schemas.tables.korea import company_code
@@ -13,7 +15,9 @@ from tasks.features.published import Published
 from tasks.news.stamps import printed
 
 STORIES_SHOWN = 2
-"""Of one stock. Filings and results are all shown."""
+"""Of one stock, each on another topic. Filings and results are all shown."""
+_MUCH_REPORTED = 10
+"""Recent stories. Of more than this some always lean bad, and few of those are."""
 _TONES = {"good": "긍정적 보도", "bad": "부정적 보도", "unclear": "논조 불분명"}
 
 
@@ -58,22 +62,30 @@ def _previous_cutoff(context: SlotContext) -> datetime:
     return context.calendar.cutoff(Slot.MORNING if context.slot is Slot.POST_MARKET else Slot.POST_MARKET, context.day)
 
 
+def _worth_telling(published: list[Published], since: date) -> Iterator[Published]:
+    """The worst first, without stories that retell a filing of that day or the day before."""
+    filings = (each for each in published if each.kind != "뉴스")
+    filed = {("results" if each.kind == "실적" else each.topic, each.seen_on) for each in filings}
+    is_much_reported = sum(each.kind == "뉴스" for each in published) > _MUCH_REPORTED
+    for item in sorted(published, key=lambda item: (not item.bad, item.tone != "bad", item.tone == "unclear")):
+        retells = not item.bad and filed & {(item.topic, item.seen_on), (item.topic, item.seen_on - DAY)}
+        is_noise = not item.tone or (item.tone == "unclear" and is_much_reported)
+        if item.seen_on >= since and not (item.kind == "뉴스" and (is_noise or retells)):
+            yield item
+
+
 def own_news(context: SlotContext) -> OwnNews:
     """What the last report had not told, so a late fetch or a missed run loses nothing. Bad news on holdings first."""
     market, files, earlier = context.market, context.inputs.user_files, context.inputs.past.carry.told
-    held, items, told, left_out = {each.code for each in files.holdings}, [], [], 0
+    held, items, told, left_out = {each.code for each in files.holdings}, list[OwnItem](), [], 0
     fresh_from = context.calendar.shift(market.day, -context.rules.material.fresh_days)
     codes = sorted({*held, *files.watchlist} & market.names.keys())
     # With no report before, what is new is what came after its time.
     arrivals = Arrivals(market, _previous_cutoff(context)) if earlier is None and codes else None
     shown: set[str] = set()
     for code in sorted(codes, key=lambda code: code not in held):
-        stories, published = 0, market.published(code)
-        released_on = {item.seen_on for item in published if item.kind == "실적"}
-        for item in sorted(published, key=lambda item: (not item.bad, item.tone != "bad", item.tone == "unclear")):
-            retells_results = item.on_results and item.seen_on in released_on
-            if item.seen_on < fresh_from or (item.kind == "뉴스" and not item.tone) or retells_results:
-                continue
+        topics = set[tuple[str | None, bool]]()
+        for item in _worth_telling(market.published(code), fresh_from):
             digest = sha256(f"{item.kind} {item.identity or item.text}".encode()).hexdigest()[:8]
             told.append(key := f"{code} {digest}")
             # A preferred share has its company's news.
@@ -81,9 +93,13 @@ def own_news(context: SlotContext) -> OwnNews:
                 continue
             shown.add(company_key)
             if arrivals.includes(code, item) if arrivals else key not in (earlier or ()):
-                stories += item.kind == "뉴스"
-                if item.kind != "뉴스" or stories <= STORIES_SHOWN:
-                    items.append(OwnItem(code, market.names[code], code in held, item.shortened()))
-        left_out += max(stories - STORIES_SHOWN, 0)
+                if item.kind == "뉴스":
+                    if any(each.item.text == item.text for each in items):
+                        continue
+                    if (topic := (item.topic, item.tone == "good")) in topics or len(topics) == STORIES_SHOWN:
+                        left_out += 1
+                        continue
+                    topics.add(topic)
+                items.append(OwnItem(code, market.names[code], code in held, item.shortened()))
     items.sort(key=lambda each: (not each.held, not each.item.bad, each.item.kind == "뉴스"))
     return OwnNews(items, left_out, tuple(sorted(told)))

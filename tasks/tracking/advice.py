@@ -17,6 +17,8 @@ from tasks.tracking.lots import cleared, signalled
 
 _FLOW_DAYS = 5
 """A 폭탄 is read from this many days, and its signal fades after as many without one."""
+_STORY_DAYS = 5
+"""A grave story calls for a look for this long. After that it is only named."""
 _ONLY_SUPERVISED = re.compile(r"관리종목[^;]*")
 _LEAST_RAISE = 1.01
 """Or a rising stock would ask for an edit every day."""
@@ -53,9 +55,9 @@ def _orders(status: HoldingStatus, action: Action) -> tuple[HoldingOrder, ...]:
 
 
 def advised(
-    status: HoldingStatus, cautions: Sequence[str] = (), notes: Sequence[str] = (), bad_results: str | None = None
+    status: HoldingStatus, cautions: Sequence[str] = (), notes: Sequence[str] = (), bad_news: Sequence[str] = ()
 ) -> HoldingStatus:
-    """Bad results call for a look, but put no figure in doubt, so the stop's order stands."""
+    """Bad news calls for a look, but puts no figure in doubt, so the stop's order stands."""
     signals = () if status.is_unclear else sorted(status.signals, key=lambda each: each.day)
     sells = [each for each in signals if each.rule != "target"]
     cautions = [*status.cautions, *cautions]
@@ -66,9 +68,8 @@ def advised(
     words = [", ".join(f"{each.day:%m-%d} {each.reason}" for each in sells or signals)] * bool(signals)
     words += ["보유 내역을 고칠 때까지 유지"] * bool(signals) + cautions + ["손절가 미설정"] * (status.stop is None)
     orders = _orders(status, action)
-    if bad_results:
-        action = "CHECK" if action == "HOLD" else action
-        words.append(f"실적 악재: {bad_results}")
+    words += bad_news
+    action = "CHECK" if bad_news and action == "HOLD" else action
     higher_stop = _higher_stop(status) if action == "HOLD" and orders else None
     offer = [f"손절가 {won(higher_stop)}으로 상향 제안"] if higher_stop else []
     early = ["매수 전 종가 기준"] * status.is_priced_before_purchase
@@ -115,4 +116,18 @@ def record_holding(status: HoldingStatus, candidate: Candidate | None, day: date
         (notes if (status.supervised_on or day) < day else cautions).append(red_flag_text(candidate))
     if candidate.is_dumped and "dumping" not in fired:
         (cautions if since_held else notes).append("보유 전부터의 수급 폭탄")
-    return advised(status, cautions, notes + unknown_note(candidate), candidate.bad_results)
+    bad_news = list[str]()
+    # Stories on a share issue run for weeks after its filing.
+    filed = {each.topic for each in candidate.bad_news if each.kind == "공시"}
+    events = (each for each in candidate.bad_news if each.kind != "뉴스" or each.topic not in filed)
+    newest = {each.kind: each for each in sorted(events, key=lambda each: each.seen_on)}
+    for item in sorted(newest.values(), key=lambda each: each.seen_on, reverse=True):
+        text = f"{item.kind} 악재: {item.text} ({item.seen_on:%m-%d})"
+        # The user could have known of it when buying.
+        if item.seen_on < (status.entered.bought_on or date.min):
+            notes.append(f"매수 전 {text}")
+        elif item.kind == "뉴스" and calendar.days_since(item.seen_on, day) >= _STORY_DAYS:
+            notes.append(text)
+        elif not (item.kind == "공시" and candidate.red_flag):
+            bad_news.append(text)
+    return advised(status, cautions, notes + unknown_note(candidate), bad_news)

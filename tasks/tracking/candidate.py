@@ -7,6 +7,7 @@ from schemas.agents import DOMAIN_NAMES, Analysis, ChartFields
 from schemas.korean import UNDATED_RESULTS
 from schemas.rules import RuleSet
 from schemas.verdicts import Reason, Verdict
+from tasks.features.published import Published
 from tasks.synthesis.stock import exact
 
 
@@ -22,6 +23,8 @@ class Candidate:
     """What the limit on its theme leaves, if that is less than it would take."""
     missing_for_all: tuple[str, ...] = ()
     """Of 공시, 뉴스 and 수급, what no stock of the slot has. The header names it, so no stock repeats it."""
+    bad_news: tuple[Published, ...] = ()
+    """Recent results, filings and grave stories."""
 
     @property
     def own_blockers(self) -> list[Reason]:
@@ -73,10 +76,6 @@ class Candidate:
     @property
     def red_flag_detail(self) -> str | None:
         return self.analysis.fundamentals.domain_specific.red_flag_detail if self.analysis.fundamentals else None
-
-    @property
-    def bad_results(self) -> str | None:
-        return self.analysis.material.domain_specific.bad_results if self.analysis.material else None
 
     @property
     def is_dumped(self) -> bool | None:

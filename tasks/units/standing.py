@@ -40,6 +40,8 @@ class BookStanding:
     totals: Totals
     waiting: list[Waiting]
     """The nearest to a GO first."""
+    unlisted: list[StockDecision]
+    """WAITs by verdict whose time on the list has ended, or that the paper book holds."""
     reached: list[tuple[PriceReached, StockDecision]]
     """The best verdict first."""
     passed: list[Event]
@@ -93,6 +95,7 @@ def standing_facts(context: SlotContext, decisions: Decisions) -> BookStanding:
     waiting = [
         _waiting(context, each, each.wait.expires_on, stocks.get(each.code)) for each in book.waiting if each.wait
     ]
+    listed = {each.followed.code for each in waiting}
     return BookStanding(
         day=context.day,
         holdings=[
@@ -105,6 +108,7 @@ def standing_facts(context: SlotContext, decisions: Decisions) -> BookStanding:
         trades=[each for each in book.events if each.kind in _PAPER_EVENTS],
         totals=book.totals,
         waiting=sorted(waiting, key=lambda each: rank.get(each.followed.code, len(rank))),
+        unlisted=[each for each in decisions.called("WAIT") if each.code not in listed],
         reached=_reached(decisions),
         passed=[each for each in book.events if each.kind == "wait_passed"],
         ended=[each for each in book.events if each.kind in ("wait_expired", "wait_stopped")],

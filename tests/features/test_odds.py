@@ -244,7 +244,10 @@ def test_each_call_carries_its_line_and_odds_change_no_verdict(market, market_ho
     groups = found.called("GO") + found.called("WAIT"), held, [each.decision for each in found.limit_ups]
     assert all(groups)
     for each in (each for group in groups for each in group):
-        assert any(each.name in line and each.stock.odds.line in line for line in lines), each.name
+        parts = each.name, each.stock.odds.main_rate, each.stock.odds.setup_rate
+        assert any(all(part in line for part in parts) for line in lines), each.name
+    listed = [line.partition(": 과거")[2][:8] for line in report.units["6"].markdown.splitlines() if ": 과거" in line]
+    assert listed and len(listed) == len(set(listed))
     assert "건 중" in (line := groups[0][0].stock.odds.line)
     assert f"Odds: {line}" in sihwang("why", groups[0][0].code)[1]
 

@@ -3,14 +3,17 @@ from types import SimpleNamespace
 
 import pytest
 
-from schemas.calendar import in_seoul
+from schemas.calendar import Calendar, in_seoul
 from schemas.facts import EOK
+from schemas.rules import RuleSet
 from schemas.slots import Slot
 from schemas.tables.earnings import EARNINGS
 from schemas.tables.korea import FILINGS, NEWS
 from schemas.tables.stories import MARKET_NEWS, NEWS_BODIES
+from schemas.user_files import UserFiles
 from tasks.features.causes import Causes
-from tasks.report.own_news import OwnItem
+from tasks.features.published import Published
+from tasks.report.own_news import OwnItem, own_news
 from tasks.units.late_items import late_items
 from tests.support.features import CODE, TODAY, ago, bars, filing, market_at
 from tests.support.lake import put
@@ -94,6 +97,34 @@ def test_a_retelling_folds_but_another_order_and_a_cancellation_do_not(market):
 def test_a_cause_is_about_the_stock_fits_the_move_and_came_in_time(market, title, when, change_pct, is_cause):
     cause = Causes(market(story(title, when))).of_stock(CODE, change_pct)
     assert (cause and cause.quote) == (title if is_cause else None)
+
+
+def test_at_a_limit_up_any_new_story_on_the_company_is_quoted(market):
+    causes = Causes(market(story(title := "가상 자회사, 해외에서 기술 인정")))
+    assert causes.of_stock(CODE, 29.9).quote == title and causes.of_stock(CODE, 9) is None
+
+
+def test_buying_that_the_days_flows_belie_is_no_reason_for_the_index(market):
+    found = market(story("코스피, 외국인 순매수·기관 매수에 상승"), table=MARKET_NEWS)
+    assert Causes(found).of_index(2).drivers == ["외국인 매수", "기관 매수"]
+    found.derivatives.today["KOSPI"] = SimpleNamespace(foreign=-1, institution=1)
+    assert Causes(found).of_index(2).drivers == ["기관 매수"]
+
+
+@pytest.mark.parametrize(("others", "shown"), [(0, ["공시", "파업", "애매"]), (10, ["공시", "파업"])])
+def test_the_header_tells_a_topic_once_and_no_mere_lean_of_a_much_reported_company(others, shown):
+    def news(text, tone=None, topic="other"):
+        return Published("뉴스", text, TODAY, TODAY, "D", tone=tone, topic=topic)
+
+    published = [Published("공시", "공시", TODAY, TODAY, "A", topic="contract"), news("수주", "good", "contract")]
+    published += news("파업", "bad", "labour"), news("또 파업", "bad", "labour"), news("애매", "unclear")
+    published += [news(str(n)) for n in range(others)]
+    market = SimpleNamespace(day=TODAY, names={CODE: "가상"}, published=lambda _: published)
+    inputs = SimpleNamespace(
+        user_files=UserFiles(watchlist=(CODE,)), past=SimpleNamespace(carry=SimpleNamespace(told=()))
+    )
+    found = own_news(SimpleNamespace(market=market, inputs=inputs, calendar=Calendar(), rules=RuleSet()))
+    assert ([each.item.text for each in found.items], found.stories_left_out) == (shown, 1)
 
 
 def dated_only(title, days_ago):

@@ -221,6 +221,10 @@ def test_only_whole_sentences_are_quotable():
         ("휴전 기대감에 亞 증시 상승", None, []),
         ("뉴욕증시, 금리 우려에 하락", None, []),
         ("코스피 더 상승 전망", None, []),
+        ("전쟁공포 이겼다, 코스피 '사상최고'", "up", []),
+        ("[특징주] 가상전자, 코스피 200 편입·반도체 강세에 급등", None, []),
+        ("정책 기대에 코스닥 랠리", None, []),
+        ("코스닥·코스피, 금리 우려에 하락", "down", ["금리"]),
     ],
 )
 def test_an_account_of_the_index_has_a_direction_and_reasons(title, went, named):
@@ -256,6 +260,7 @@ def test_only_plain_trouble_is_told_as_bad():
     assert not event("가상전자 노조, 총파업 예고").is_unclear
     cheerful = event("가상전자, 더 오른다…아직 '헐값'")
     assert cheerful.tone != "bad" or cheerful.is_unclear
+    assert event("가상전자, 새 냉각 기술 공개…열저항 30% 감소").tone != "bad"
     assert event("노사 갈등 번지는데…가상전자는 임단협 잠정 합의").tone != "bad"
 
 

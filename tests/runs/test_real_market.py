@@ -270,7 +270,7 @@ def test_with_no_search_of_filings_the_go_of_may_19_is_a_wait(as_it_is):
 def test_the_header_tells_of_the_crash(may):
     assert "시장: KOSPI 7,493.18(-6.12%)" in header(may[MAY[15], Slot.POST_MARKET])
     assert "시장: 전일 KOSPI 7,493.18(-6.12%)" in header(may[MAY[18], Slot.MORNING])
-    assert re.search(r"WAIT 해제\(지지선 이탈\): .*현대건설", header(may[MAY[15], Slot.POST_MARKET]))
+    assert re.search(r"WAIT 추적 종료\(지지선 이탈\).*현대건설", header(may[MAY[15], Slot.POST_MARKET]))
 
 
 def test_the_header_alone_is_enough_to_follow_a_go_from_entry_to_exit(may):

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from schemas.rules import DEFAULT
 from schemas.slots import Slot
 from schemas.tracking import Book
 from schemas.user_files import Holding
+from tasks.features.published import Published
 from tasks.tracking import settle
 from tests.support.paper_desk import CALENDAR, CODE, PASS, QUIET, PaperDesk, candidate, day, panel_of, untraded
 
@@ -82,6 +85,29 @@ def test_a_new_red_flag_or_dumping_sells_and_an_old_flag_is_named():
         assert (found.action, found.reason) == ("SELL", f"03-23 {reason}; {STANDS}")
     found = status(PaperDesk(QUIET), 0, **FLAGGED)
     assert (found.action, found.reason) == ("CHECK", "레드플래그: 관리종목")
+
+
+@pytest.mark.parametrize("kind", ["뉴스", "공시", "실적"])
+@pytest.mark.parametrize(
+    ("bought_on", "action", "lead"),
+    [(day(-5), "CHECK", ""), (None, "CHECK", ""), (day(-1), "HOLD", "청산 신호 없음; 매수 전 ")],
+)
+def test_bad_news_calls_for_a_look_unless_it_came_before_the_purchase(kind, bought_on, action, lead):
+    desk = PaperDesk(QUIET)
+    desk.holdings = [held(cost=10_000, bought_on=bought_on)]
+    news = [Published(kind, "가상", day(-2), day(-2), "C", bad=True, topic="dilution")]
+    if kind == "공시":
+        news.append(Published("뉴스", "후속 기사", day(0), day(0), "C", bad=True, topic="dilution"))
+    [found] = desk.run(0, replace(candidate(**PASS), bad_news=tuple(news))).holdings
+    assert (found.action, found.reason) == (action, f"{lead}{kind} 악재: 가상 (03-18)")
+    assert [each.kind for each in found.orders] == ["stop"]
+
+
+def test_a_grave_story_is_only_named_after_five_days():
+    desk, news = PaperDesk(*[QUIET] * 5), Published("뉴스", "압수수색", day(0), day(0), "C", bad=True)
+    desk.holdings = [held(cost=10_000)]
+    found = [desk.run(n, replace(candidate(**PASS), bad_news=(news,))).holdings[0] for n in (4, 5)]
+    assert [each.action for each in found] == ["CHECK", "HOLD"] and "압수수색" in found[1].reason
 
 
 def test_a_split_is_followed_and_named_until_every_price_is_retyped():

@@ -266,7 +266,7 @@ def test_bad_news_is_read_as_such_and_gets_no_grade(reports):
 
 def test_a_wait_has_one_price_that_ends_it_and_a_stock_that_no_price_helps_has_no_plan(reports):
     closes = [report for (_, slot), report in reports.items() if slot is Slot.POST_MARKET]
-    waits = [line for each in closes for line in each.units["6"].markdown.splitlines() if "미만이면 해제" in line]
+    waits = [line for each in closes for line in each.units["6"].markdown.splitlines() if "미만이면 추적 종료" in line]
     assert waits and not any("무효" in line for line in waits)
     barred = [
         line
