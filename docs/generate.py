@@ -83,7 +83,7 @@ def cli_page() -> Iterator[str]:
     yield NOTICE
     yield (
         "Exit codes: 0 done, or the market was closed; 1 failed; 2 wrong usage; "
-        "3 published, but an agent or a gate failed (PARTIAL)."
+        "3 done in part, such as a PARTIAL report."
     )
     yield from commands(typer.main.get_command(app), "sihwang")
 

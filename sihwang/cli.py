@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from schemas.errors import SihwangError, cause_of
-from sihwang.terminal import warn
+from sihwang.terminal import say, warn
 
 # In the order in which --help lists them.
 COMMAND_MODULES = (
@@ -44,9 +44,18 @@ app = typer.Typer(
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        say(f"sihwang {version('sihwang')}")
+        raise typer.Exit
+
+
 @app.callback()
 def options(
     home: Annotated[Path | None, typer.Option(metavar="DIR", help="Use this home, in place of SIHWANG_HOME.")] = None,
+    _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the release.")] = False,
 ) -> None:
     if home:
         os.environ["SIHWANG_HOME"] = str(home.resolve())

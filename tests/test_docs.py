@@ -1,9 +1,12 @@
 import re
+import tomllib
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from docs.generate import pages
+from sihwang.cli import app
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,3 +31,8 @@ def test_every_link_leads_to_a_file_and_its_heading(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in ROOT.glob("docs/**/*.md") if page.relative_to(ROOT).as_posix() not in readme] == []
+
+
+def test_the_command_tells_its_release():
+    release = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"sihwang {release}\n"

@@ -117,7 +117,8 @@ def _run(
         return
     only_failed = redo and redo.failed and not (redo.refresh or redo.model)
     if only_failed and (stored := _stored_run(home, slot, day)) and stored["status"] == "OK" and not stored["error"]:
-        _leave_untouched(home, settings, stored, f"Nothing failed in {day} {slot}, so nothing was run.", as_json)
+        text = f"Nothing failed in {day} {slot} that a GO needs, so nothing was run. For other gaps, use --refresh."
+        _leave_untouched(home, settings, stored, text, as_json)
         return
     request = SlotRequest(
         home=home.root, slot=slot, day=day, offline=offline, hindsight=hindsight, redo=redo, replace_live=replace_live
@@ -163,7 +164,9 @@ def rerun(
     day: DateOption = None,
     unit: Annotated[str | None, typer.Option(help="A unit (3, 7.5, mo5) or a domain agent (chart, flow, ...).")] = None,
     code: Annotated[str | None, typer.Option(help="Only this stock's part of it.")] = None,
-    failed: Annotated[bool, typer.Option("--failed", help="Every fetch, agent answer and unit that failed.")] = False,
+    failed: Annotated[
+        bool, typer.Option("--failed", help="Every failed answer, unit, and fetch that a GO needs.")
+    ] = False,
     refresh: Annotated[bool, typer.Option("--refresh", help="Take in data that arrived after the run.")] = False,
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Have another model, or `rule`, answer the whole slot.")

@@ -74,7 +74,7 @@ def _skipped(folder: Path, read: set[Path]) -> str | None:
         if path.parent == folder or path.parent.resolve() in used
     ]
     more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
-    return f"{folder}: skipped {', '.join(names[:_NAMED])}{more}, which match no table." if names else None
+    return f"{folder}: skipped {', '.join(names[:_NAMED])}{more}: no table matches." if names else None
 
 
 def _day_in_name(file: Loaded) -> date:

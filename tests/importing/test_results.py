@@ -45,7 +45,7 @@ def test_a_kind_is_derived_and_what_is_no_table_is_named_and_skipped(tmp_path):
         load(tmp_path, where=index)
     tables, [note] = load(tmp_path, filings=f"{COLUMNS}\n{FILED},주요사항보고서(유상증자결정)\n")
     assert [row["kind"] for row in tables["filings"]] == ["dilution"]
-    assert "skipped raw/, where.csv, which match no table" in note
+    assert "skipped raw/, where.csv: no table matches" in note
 
 
 @pytest.mark.parametrize("title", ["사업보고서 (2025.12)", "반기보고서 (2025.06)"])

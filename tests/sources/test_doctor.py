@@ -156,3 +156,12 @@ def test_the_model_is_asked_afresh_each_time(doctor):
         assert doctor("--offline", **environment)["model"]["status"] == "ok"
         model.queue(error(401, "bad key"))
         assert doctor("--offline", **environment)["model"]["status"] == "fail"
+
+
+def test_a_dead_yahoo_is_told_in_the_table_alone(doctor, providers, caplog, monkeypatch):
+    from yfinance.data import YfData
+
+    monkeypatch.setattr(YfData(), "_crumb", None)
+    providers.faults = {"yahoo": "broken"}
+    assert doctor()["yahoo: VIX3M"]["status"] == "fail"
+    assert not [each for each in caplog.records if each.name == "yfinance"]

@@ -3,6 +3,7 @@
 Evidence: yfinance 1.9.0, and charts recorded in gadicc/node-yahoo-finance2.
 """
 
+import logging
 from collections import defaultdict
 from datetime import UTC, date, datetime, timedelta
 from http.cookiejar import CookieJar
@@ -76,7 +77,9 @@ def _connect(session: Session) -> Any:
                 data_only(reply.content)
             return reply
 
+    # Each failure is raised, and told once in our words. yfinance would also print a line for every try.
     yfinance.config.debug.hide_exceptions = False
+    logging.getLogger("yfinance").disabled = True
     with _OPENING_CACHES:
         yfinance.set_tz_cache_location(str(session.home.cache / "yfinance"))
         yfinance.cache.get_tz_cache().initialise()
