@@ -7,10 +7,9 @@ from filelock import Timeout
 
 from flows import clock
 from flows.schedule.backlog import LastTry, opened_diary
-from schemas.errors import SihwangError
 from schemas.home import Home
 from schemas.settings import Settings, load_keys
-from tasks.notify import alert_trouble
+from tasks.notify import alert_stopped
 from tasks.sources.services import YAHOO
 from warehouse.files import lock
 
@@ -28,17 +27,15 @@ def _refresh(home: Home, settings: Settings) -> list[str]:
     from tasks.arena.refresh import refresh
     from tasks.sources.session import Session
 
-    said = []
+    said, assets = [], set()
     for season in playing:
         session = Session.open(home, settings, load_keys(home), settings.calendar.build(), clock.now)
-        said += [
-            f"{season.name}: no {each.interval} bars of {each.asset}: {each.failure}"
-            for each in refresh(session, season)
-            if each.failure
-        ]
-    if said:
-        stale = SihwangError("The arena's prices were not refreshed. Run `sihwang arena refresh` to see why.")
-        said += alert_trouble(home, stale.in_korean("아레나 시세를 받지 못했습니다."), now)
+        failed = [each for each in refresh(session, season) if each.failure]
+        said += [f"{season.name}: no {each.interval} bars of {each.asset}: {each.failure}" for each in failed]
+        assets |= {each.asset for each in failed}
+    if assets:
+        body = f"{', '.join(sorted(assets))} 시세를 받지 못했습니다. 매시간 다시 받습니다. 점검: sihwang arena refresh"
+        said += alert_stopped(home, "아레나 시세 갱신 실패", body, now)
     return said
 
 

@@ -10,7 +10,6 @@ from dateutil.rrule import rrulestr
 
 from flows import clock
 from schemas.calendar import DAY, SEOUL, Calendar, in_seoul
-from schemas.errors import SihwangError
 from schemas.home import Home
 from schemas.slots import Slot
 from tasks.sources.plans.snapshots import LATE
@@ -95,14 +94,13 @@ def _checkpoint(name: str) -> ScheduledJob:
 def _funds(name: str, description: str, at: time) -> ScheduledJob:
     def work(home: Home) -> list[str]:
         from flows.fund import run_due_funds
-        from tasks.notify import alert_trouble
+        from tasks.notify import alert_stopped
 
         runs = run_due_funds.fn(home.root)
         for run in runs:
             # A dead model does not fail the job, since each retry would spoil another day for good.
             if cause := run.error or run.model_trouble:
-                stopped = SihwangError(f"The fund {run.fund} stopped: {cause}")
-                alert_trouble(home, stopped.in_korean(f"모의 펀드 {run.fund}의 운용이 멈췄습니다."), clock.now())
+                alert_stopped(home, f"모의 펀드 {run.fund} 운용 중단", f"원인: {cause}", clock.now())
         return [f"The fund {run.fund} stopped: {run.error}" for run in runs if run.error]
 
     return ScheduledJob(name, description, at, "FREQ=DAILY", work)

@@ -12,6 +12,7 @@ from schemas.alerts import Alert
 from schemas.calendar import SEOUL
 from schemas.errors import SihwangError
 from schemas.home import Home
+from schemas.redaction import without_keys
 from schemas.settings import Settings
 from schemas.slots import Slot
 from schemas.timing import run_mode_at
@@ -76,6 +77,12 @@ def alert(home: Home, settings: Settings, day: date, slot: Slot, error: Exceptio
 def alert_trouble(home: Home, error: Exception, now: datetime) -> list[str]:
     """Say that the schedule cannot do its work, once a day for each cause. The settings may be what is wrong."""
     return _tell_trouble(home, salvaged_settings(home), error, now)
+
+
+def alert_stopped(home: Home, what: str, body: str, now: datetime) -> list[str]:
+    """Say that work which no report needs has stopped, once a day for each."""
+    stopped = Alert(day=now.astimezone(SEOUL).date(), event=what, title=f"경고: {what}", body=without_keys(body))
+    return tell(home, salvaged_settings(home), [stopped])
 
 
 def _tell_trouble(home: Home, settings: Settings, error: Exception, now: datetime) -> list[str]:

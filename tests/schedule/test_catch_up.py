@@ -260,7 +260,7 @@ def test_a_fund_with_a_bad_file_fails_the_funds_job_and_alerts(configure, receiv
         pass
     result = once(monkeypatch, may(14, 9, 20))
     assert (result.exit_code, "The fund broken stopped" in result.stdout) == (1, True)
-    assert sum("모의 펀드 broken" in each.json["message"] for each in receiver.got) == 1
+    assert sum("모의 펀드 broken" in each.json["title"] for each in receiver.got) == 1
 
 
 @pytest.mark.parametrize("name", ["funds", "weekly-review", "monthly-review"])
