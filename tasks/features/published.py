@@ -32,7 +32,7 @@ class Published:
     tone: Literal["good", "bad", "unclear"] | None = None
     """Of a story that a holder should hear of. Only `bad` decides a verdict."""
     topic: str | None = None
-    """A story's kind of event, or a filing's kind."""
+    """What a story is about, or a filing's kind."""
     identity: str | None = None
     """What stays the same while its text is filled in or corrected."""
 

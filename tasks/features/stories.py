@@ -10,7 +10,7 @@ from typing import Literal
 from schemas.calendar import DAY, SEOUL
 from schemas.tables.korea import NEWS, company_code
 from tasks.features.published import Published
-from tasks.news.events import StoryEvent, read_event
+from tasks.news.events import StoryEvent, read_event, topic_of
 from tasks.news.names import CompanyNames
 from tasks.news.reprints import Phrasing, retells, wording
 from tasks.news.subjects import StorySubject, subjects
@@ -70,7 +70,7 @@ class CompanyStory:
             tone=tone if is_worth_telling and tone != "neutral" else None,
             known_at=self.known_at,
             url=self.url,
-            topic=event.kind,
+            topic=topic_of(self.subject, event),
         )
 
 

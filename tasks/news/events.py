@@ -156,10 +156,12 @@ _GOOD: dict[EventKind, str] = {
     ),
     "approval": rf"({_TRIALS}){near(12)}(승인|획득|성공|충족|통과|입증|받)|(품목|제조|판매) ?허가(?! ?신청)",
     "contract": (
-        r"수주|(공급|납품|수출|판매|총판|라이선스|장기)\w? ?계약|계약 ?(체결|따)|기술 ?(수출|이전)|우선협상|"
-        r"우협|낙찰|시공사 ?선정|(?<![가-힣])(공급|납품)(?!망| ?(위기|부족|과잉))"
+        r"수주(?! ?지원)|(공급|납품|수출|판매|총판|라이선스|장기)\w? ?계약|계약 ?(체결|따)|기술 ?(수출|이전)|우선협상|"
+        r"우협|낙찰|시공사 ?선정|(?<![가-힣])(공급|납품)(?!망|사(?!.{0,4}선정)| ?(위기|부족|과잉))"
     ),
-    "shareholder_return": r"자사주|자기 ?주식|소각|배당|무상 ?증자|주주 ?환원|장내 ?매수",
+    "shareholder_return": (
+        rf"(자사주|자기 ?주식){near(20)}(매입|매수|취득|사들|산다|샀)|소각|배당|무상 ?증자|주주 ?환원|장내 ?매수"
+    ),
     "legal": "승소|무혐의|무죄|(제재|과징금|정지) ?취소",
     "labour": "타결|(잠정|극적) ?합의(?! ?가능)|파업 ?(철회|유보)",
     "deal": "인수|합병|합작|공개 ?매수|MOU|맞손|손잡|투자 ?유치",
@@ -195,6 +197,8 @@ _UNSURE = re.compile(
     r"\?|사실 ?무근|부인|일축|사실 ?아[니냐닌]|검토한 ?바|(증자|유증|해지|폐지|상폐)설|"
     r"(해지|폐지|상폐|관리종목) ?(우려|리스크) ?(해소|벗)"
 )
+_SOLD_TO_IT = re.compile("Ⓒ(에|에게|에서|서|로부터|으로부터) ")
+_ON_LABOUR = re.compile(f"{_NEUTRAL['labour']}|파업|노·?노 |임금 ?협")
 _HOPED_FOR = re.compile("기대감?에|수혜|테마|관련주")
 
 
@@ -224,12 +228,19 @@ def by_rules(subject: StorySubject) -> StoryEvent:
         is_anothers = subject.is_counterparty and bad != "legal"
         return StoryEvent("other", "neutral", None) if is_anothers else StoryEvent(bad, "bad", move)
     kind, tone = next(((kind, tone) for kind, tone, rule in _OTHER_RULES if rule.search(said)), ("other", "neutral"))
+    if subject.is_counterparty and kind == "contract" and _SOLD_TO_IT.search(said):
+        kind, tone = "other", "neutral"
     if move and (kind == "other" or (kind != "broker_view" and _HOPED_FOR.search(said))):
         return StoryEvent("price_move", "bad" if move == "down" else "neutral", move)
     if move == "down":
         # The price fell on it, or in spite of it.
         return StoryEvent(kind if kind in ("results", "deal") else "other", "bad", move)
     return StoryEvent(kind, tone, move)
+
+
+def topic_of(subject: StorySubject, event: StoryEvent) -> EventKind:
+    """A dispute over pay is one matter, whether a headline dwells on its suits, its costs or its talks."""
+    return "labour" if not event.is_grave and _ON_LABOUR.search(subject.said) else event.kind
 
 
 def cues(subject: StorySubject, ruled: StoryEvent) -> set[str]:

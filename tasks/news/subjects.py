@@ -51,6 +51,7 @@ _LIST_THEN_COMMA = re.compile(r"([·ㆍ∙・-][^\s,…]+)*['’]?(\(\w+\))? ?,"
 _SPEAKS = re.compile(r"[, ]*[\"“＂]")
 _ITS_HEAD_ACTS = re.compile(r" (대표|부?회장|사장)(,| [\"“])")
 _OTHER_SUBJECT = re.compile(r"^(?:\[[^\]]*\]|\s)*([^,…\"“]{2,14}), ")
+_DEALS_WITH_IT = re.compile(r"[와과] [^,…]{0,14}[둔은한는던인] \w+, ")
 _AUTHORITY = re.compile(
     r"(위|법원|검찰|경찰|금감원|거래소|당국|정부|[가-힣]부|청|처|대법|특검|노조|주주|연금|FDA|특징주|신평|"
     r"기평|무디스|S&P|피치|증권|證|외국인|외인)$"
@@ -220,7 +221,8 @@ def _subjects(title: str, mentions: tuple[Mention, ...]) -> list[StorySubject]:
     actor = _OTHER_SUBJECT.match(title)
     another_acts = bool(actor and actor.end() <= first.start and not _AUTHORITY.search(actor[1]))
     funds_another = bool(_FUNDS_ANOTHER.search(title[first.end :]))
-    is_counterparty = funds_another or (
+    describes_another = not leading and bool(_DEALS_WITH_IT.match(title, first.end))
+    is_counterparty = (funds_another or describes_another) or (
         another_acts and not leading and (first.particle in _OBLIQUE or title.startswith((" 대상"), first.end))
     )
     split = second.start if second else len(title)

@@ -74,6 +74,10 @@ def _worth_telling(published: list[Published], since: date) -> Iterator[Publishe
             yield item
 
 
+def _digest(item: Published) -> str:
+    return sha256(f"{item.kind} {item.identity or item.text}".encode()).hexdigest()[:8]
+
+
 def own_news(context: SlotContext) -> OwnNews:
     """What the last report had not told, so a late fetch or a missed run loses nothing. Bad news on holdings first."""
     market, files, earlier = context.market, context.inputs.user_files, context.inputs.past.carry.told
@@ -85,8 +89,14 @@ def own_news(context: SlotContext) -> OwnNews:
     shown: set[str] = set()
     for code in sorted(codes, key=lambda code: code not in held):
         topics = set[tuple[str | None, bool]]()
-        for item in _worth_telling(market.published(code), fresh_from):
-            digest = sha256(f"{item.kind} {item.identity or item.text}".encode()).hexdigest()[:8]
+        recent = [(item, _digest(item)) for item in _worth_telling(market.published(code), fresh_from)]
+        # Papers retell good news all day, each in its own words. Bad news may have got worse, so it is told again.
+        cheered = {
+            (item.topic, item.seen_on)
+            for item, digest in recent
+            if item.tone == "good" and f"{code} {digest}" in (earlier or ())
+        }
+        for item, digest in recent:
             told.append(key := f"{code} {digest}")
             # A preferred share has its company's news.
             if (company_key := f"{company_code(code)} {digest}") in shown:
@@ -96,7 +106,9 @@ def own_news(context: SlotContext) -> OwnNews:
                 if item.kind == "뉴스":
                     if any(each.item.text == item.text for each in items):
                         continue
-                    if (topic := (item.topic, item.tone == "good")) in topics or len(topics) == STORIES_SHOWN:
+                    topic = item.topic, item.tone == "good"
+                    was_cheered = item.tone == "good" and (item.topic, item.seen_on) in cheered
+                    if was_cheered or topic in topics or len(topics) == STORIES_SHOWN:
                         left_out += 1
                         continue
                     topics.add(topic)

@@ -119,12 +119,29 @@ def test_the_header_tells_a_topic_once_and_no_mere_lean_of_a_much_reported_compa
     published = [Published("공시", "공시", TODAY, TODAY, "A", topic="contract"), news("수주", "good", "contract")]
     published += news("파업", "bad", "labour"), news("또 파업", "bad", "labour"), news("애매", "unclear")
     published += [news(str(n)) for n in range(others)]
-    market = SimpleNamespace(day=TODAY, names={CODE: "가상"}, published=lambda _: published)
-    inputs = SimpleNamespace(
-        user_files=UserFiles(watchlist=(CODE,)), past=SimpleNamespace(carry=SimpleNamespace(told=()))
-    )
-    found = own_news(SimpleNamespace(market=market, inputs=inputs, calendar=Calendar(), rules=RuleSet()))
+    found = header_news(published)
     assert ([each.item.text for each in found.items], found.stories_left_out) == (shown, 1)
+
+
+def header_news(published, told=()):
+    market = SimpleNamespace(day=TODAY, names={CODE: "가상"}, published=lambda _: published)
+    past = SimpleNamespace(carry=SimpleNamespace(told=told))
+    inputs = SimpleNamespace(user_files=UserFiles(watchlist=(CODE,)), past=past)
+    return own_news(SimpleNamespace(market=market, inputs=inputs, calendar=Calendar(), rules=RuleSet()))
+
+
+@pytest.mark.parametrize(("tone", "days_ago", "is_told"), [("good", 0, False), ("good", 1, True), ("bad", 0, True)])
+def test_good_news_on_one_topic_is_told_once_a_day(tone, days_ago, is_told):
+    first = Published("뉴스", "첫 보도", ago(days_ago), ago(days_ago), "C", tone=tone, topic="contract")
+    later = Published("뉴스", "다른 신문", TODAY, TODAY, "C", tone=tone, topic="contract")
+    found = header_news([later, first], header_news([first]).told)
+    assert ([each.item for each in found.items], found.stories_left_out) == ([later] * is_told, not is_told)
+
+
+def test_a_pay_dispute_is_one_story_in_the_header_but_a_raid_is_its_own(market):
+    titles = "가상 노조, 총파업 예고", "가상 노조원들, 교섭 중지 가처분 신청", "가상, 노조 사찰 혐의로 압수수색"
+    found = header_news(market(*map(story, titles)).published(CODE))
+    assert ([each.item.bad for each in found.items], found.stories_left_out) == ([True, False], 1)
 
 
 def dated_only(title, days_ago):

@@ -272,6 +272,25 @@ def test_a_strike_that_was_averted_is_no_bad_news_until_the_deal_fails():
     assert event("가상전자 노사 극적 타결…500억 유상증자 결정").is_grave
 
 
+@pytest.mark.parametrize(
+    ("title", "tone"),
+    [
+        ("가상전자 사장 자사주 200억…임원 가운데 1위", "neutral"),
+        ("가상전자 회장, 자사주 80억원 추가 취득", "good"),
+        ("새싹기업, 가상전자에 소재 공급", "neutral"),
+        ("가상전자와 합병 앞둔 새싹기업, 영업익 78% 줄었다", "neutral"),
+        ("가상전자, 모의화학에 장비 공급", "good"),
+        ("가상전자도 잠수함 수주 지원", "neutral"),
+        ("가상전자, 부품 공급사로 선정", "good"),
+        ("가상전자, 핵심 공급사 방문", "neutral"),
+        ("가상전자, 철수 뒤에도 상표권 등록 계속", "neutral"),
+        ("가상전자, 파업 뒤에도 생산 차질", "bad"),
+    ],
+)
+def test_anothers_news_and_an_old_trouble_set_no_tone(title, tone):
+    assert event(title).tone == tone
+
+
 def test_what_a_record_dates_from_is_no_reason():
     assert drivers("코스피 상승…전쟁 이후 최고치", "up") == []
 
