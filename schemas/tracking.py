@@ -72,6 +72,8 @@ class Followed(Frozen):
     """It keeps running under a GO, so that a GO which is withdrawn does not reset it."""
     wait_spent: bool = False
     """Its WAIT expired or broke its stop. Only a PASS, a GO or a spell out of the pool allows another."""
+    stopped_wait: Wait | None = None
+    """One that a recent close ended, kept in case that close is corrected."""
     stage: Stage = "발견"
     previous_stage: Stage | None = None
     """Before this slot."""

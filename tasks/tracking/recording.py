@@ -60,7 +60,7 @@ def _verdict_change(before: Followed | None, after: Followed, is_held: bool) -> 
 def _update_wait(draft: OpenBook, stock: Followed, candidate: Candidate, days: _Days) -> None:
     """A stock with no verdict keeps its place, since nothing is known against it."""
     if stock.verdict in ("GO", "PASS") and stock.wait_spent:
-        draft.amend(stock.code, wait_spent=False)
+        draft.amend(stock.code, wait_spent=False, stopped_wait=None)
     elif stock.verdict == "PASS" and stock.wait:
         draft.log("wait_passed", stock, days.today, f"PASS 전환: {stock.why}", price=candidate.close)
         draft.amend(stock.code, wait=None)

@@ -10,7 +10,7 @@ from schemas.rules import RuleSet
 from schemas.ticks import round_down
 from schemas.tracking import Book, Followed, Wait
 from schemas.user_files import Holding
-from tasks.tracking.draft import OpenBook, changed
+from tasks.tracking.draft import RESETTLED_DAYS, OpenBook, changed
 from tasks.tracking.exits import won
 from tasks.tracking.holdings import settle_holdings
 from tasks.tracking.lots import LotPlayer
@@ -30,12 +30,31 @@ def _play_wait(draft: OpenBook, stock: Followed, wait: Wait, day: date, panel: P
     if bar and wait.first_stop and bar.close < wait.first_stop:
         reason = f"종가 {won(bar.close)}, 최초 손절가 {won(wait.first_stop)} 하회"
         draft.log("wait_stopped", stock, day, reason, price=bar.close)
+        draft.amend(stock.code, stopped_wait=wait)
     elif day >= wait.expires_on:
         reason = f"WAIT 만료 ({wait.since:%m-%d}부터 {draft.calendar.days_since(wait.since, day)}거래일)"
         draft.log("wait_expired", stock, day, reason, price=bar.close if bar else None)
     else:
         return
     draft.amend(stock.code, wait=None, wait_spent=True)
+
+
+def _resettle_wait(draft: OpenBook, stock: Followed, through: date, panel: Panel) -> None:
+    """A correction of the last close that it saw may end a WAIT, or bring it back."""
+    wait = stock.wait or stock.stopped_wait
+    if not (wait and wait.first_stop and (seen := wait.priced_on) and seen > wait.since):
+        return
+    if draft.calendar.days_since(seen, through) >= RESETTLED_DAYS:
+        draft.amend(stock.code, stopped_wait=None)
+    elif (bar := panel.bar(stock.code, seen)) and (bar.close < wait.first_stop) == bool(stock.wait):
+        if not stock.wait:
+            draft.log(
+                "wait", stock, seen, f"시세 정정으로 추적 재개: {seen:%m-%d} 종가 {won(bar.close)}", price=bar.close
+            )
+            draft.amend(stock.code, wait=wait, wait_spent=False, stopped_wait=None)
+        for day in draft.calendar.days(seen, through):
+            if running := draft.stocks[stock.code].wait:
+                _play_wait(draft, stock, running, day, panel)
 
 
 def _play_day(draft: OpenBook, day: date, panel: Panel) -> None:
@@ -73,6 +92,8 @@ def settle(
     draft = OpenBook(_for_a_new_slot(book), rules, calendar)
     if start:
         resettle_trades(draft, start, panel, rules)
+        for stock in list(draft.stocks.values()):
+            _resettle_wait(draft, stock, start, panel)
     rows = bisect_right(panel.days, through)
     end = max(filter(None, (start, panel.days[rows - 1] if rows else None)), default=None)
     if start is None and book.recorded:

@@ -31,6 +31,28 @@ def test_only_a_close_under_the_first_stop_ends_a_wait():
     assert (stock.stage, stock.reason) == ("종료", "종가 9,490원, 최초 손절가 9,500원 하회")
 
 
+UNDER_THE_STOP = (9_800, 10_000, 9_400, 9_400)
+
+
+@pytest.mark.parametrize(
+    ("first", "corrected", "events"),
+    [
+        ([UNDER_THE_STOP], [QUIET], ["wait"]),
+        ([QUIET], [UNDER_THE_STOP], ["wait_stopped"]),
+        ([UNDER_THE_STOP], [UNDER_THE_STOP], []),
+        ([UNDER_THE_STOP, QUIET], [QUIET, UNDER_THE_STOP], ["wait", "wait_stopped"]),
+    ],
+)
+def test_a_corrected_close_brings_a_wait_back_or_ends_it(first, corrected, events):
+    desk, last = PaperDesk(*first), len(first)
+    for n in range(last + 1):
+        desk.run(n, candidate(**WAIT))
+    desk.panel = panel_of({CODE: corrected})
+    book = desk.run(last, candidate(**WAIT), slot=Slot.EVENING)
+    assert [each.kind for each in book.events] == events
+    assert [each.wait.since for each in book.waiting] == [day(0)] * (events == ["wait"])
+
+
 def test_a_wait_follows_a_split_and_survives_no_verdict_but_not_a_pass():
     desk = PaperDesk((2_000,) * 5, (2_000,) * 4)
     desk.run(0, candidate(**WAIT))
