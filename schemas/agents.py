@@ -10,6 +10,7 @@ from schemas.plans import Plan
 from schemas.tables.declaration import CODE_PATTERN
 
 Domain = Literal["chart", "flow", "material", "fundamentals", "environment"]
+NO_CATALYST = "뚜렷한 재료 없음"
 DOMAIN_NAMES: dict[Domain, str] = {
     "chart": "차트",
     "flow": "수급",
@@ -30,6 +31,7 @@ StructuralGrade = Literal["structural", "semi_structural", "temporary"]
 Freshness = Literal["Fresh", "Aging", "Stale"]
 PricedIn = Literal["no", "partial", "yes"]
 ProfitTrend = Literal["가속", "유지", "감속", "적자전환", "흑자전환", "적자지속"]
+RedFlagInput = Literal["공시", "시장경보", "재무제표", "증자·사채 규모"]
 Valuation = Literal["저평가", "적정", "고평가", "극단"]
 Lifecycle = Literal["EMERGING", "ACCELERATING", "LEADING", "COOLING", "RE_ACCELERATING"]
 Regime = Literal["risk_on_growth", "risk_on_rotation", "neutral", "risk_off"]
@@ -112,9 +114,16 @@ class MaterialFields(Frozen):
     monopoly: bool | None = None
     """A cited leading share, or few suppliers."""
 
+    @property
+    def is_no_catalyst(self) -> bool:
+        """Nothing was found, or only a story that tells of nothing good."""
+        return self.catalyst_grade == "D" and self.structural_grade == "temporary"
+
     def graded(self, lasting: str) -> str:
-        """A grade and a lifetime say nothing of bad news."""
-        return "악재" if self.catalyst_is_bad else f"{self.catalyst_grade}급 {lasting}"
+        """A grade and a lifetime say nothing of bad news, or of none."""
+        if self.catalyst_is_bad:
+            return "악재"
+        return NO_CATALYST if self.is_no_catalyst else f"{self.catalyst_grade}급 {lasting}"
 
 
 class FundamentalsFields(Frozen):
@@ -123,7 +132,13 @@ class FundamentalsFields(Frozen):
     valuation_grade: Valuation | None = None
     red_flag: bool | None = None
     red_flag_detail: str | None = None
+    red_flag_lacks: RedFlagInput | None = None
     dart_confirmed: bool | None = None
+
+    @property
+    def unchecked(self) -> RedFlagInput:
+        """Why the red flag is unknown, if it is. A file for `synthesize` need not say."""
+        return self.red_flag_lacks or "공시"
 
 
 class EnvironmentFields(Frozen):

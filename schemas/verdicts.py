@@ -9,6 +9,7 @@ Size = Literal["full", "half"]
 Effect = Literal["NO_VERDICT", "PASS", "WAIT", "half", "note"]
 ConditionId = Literal["G1", "G2", "G3", "G4"]
 CALL_NAMES: dict[Call, str] = {"NO_VERDICT": "판정불가", "PASS": "PASS", "WAIT": "WAIT", "GO": "GO"}
+BAD_MATERIAL = "재료가 악재"
 RANK: dict[Call, int] = {"NO_VERDICT": 0, "PASS": 1, "WAIT": 2, "GO": 3}
 
 
@@ -50,11 +51,17 @@ class Verdict(Frozen):
     def distinct_blockers(self) -> list[Reason]:
         """Without those that only say again what another has said."""
         fired = {reason.rule: reason.text for reason in self.blockers}
-        missing = fired.get("MISSING_DOMAIN", "")
+        missing, is_bad = fired.get("MISSING_DOMAIN", ""), fired.get("G3") == BAD_MATERIAL
+        material_is_named = {"MATERIAL_NEGATIVE", "WEAK_MATERIAL"} & fired.keys() or (is_bad and "BAD_RESULTS" in fired)
         repeats = {
-            "G3": "재료" in missing,
+            # Bad news is no catalyst that a price could have run ahead of.
+            "X3": is_bad or "X7" in fired,
+            "UNKNOWN_PRICED_IN": is_bad,
+            "MISSING_DOMAIN": missing.startswith("차트 "),
+            "G1": "NO_CHART" in fired,
+            "G3": "재료" in missing or material_is_named,
             "G4": "수급" in missing or "FLOW_NEGATIVE" in fired,
-            "G2": "VETO_RR" in fired,
+            "G2": "VETO_RR" in fired or "NO_CHART" in fired,
         }
         return [reason for reason in self.blockers if not repeats.get(reason.rule)]
 

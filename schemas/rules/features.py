@@ -16,7 +16,7 @@ class PoolRules(Strict):
     earnings_candidates: int = Field(15, ge=0)
     """The most traded eligible stocks with an earnings jump, in STRONG themes."""
     falling_leaders: int = Field(15, ge=0)
-    """The latest that led a LEADING group on three of the 60 days before, and have since fallen or cooled."""
+    """The latest that led a LEADING group on three of the 60 days before, and have since fallen."""
     most_traded: int = Field(30, ge=0)
     gainers: int = Field(15, ge=0)
     new_highs: int = Field(15, ge=0)
@@ -78,7 +78,7 @@ class ThemeRules(Strict):
     cooling_drawdown_pct: NonNegativeFloat = 10
     """Off the peak of the present run, or every rebound would cool against the old high."""
     falling_drawdown_pct: NonNegativeFloat = 15
-    """A former leader this far under its 60-day high is falling."""
+    """A former leader this far under its 60-day high is falling, or half as far if its theme has cooled."""
     abandoned_drawdown_pct: NonNegativeFloat = 40
     """One this far under it is given up."""
 

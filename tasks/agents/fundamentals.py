@@ -74,6 +74,7 @@ def brief(stock: Stock, market: Market) -> Brief[Judgement] | None:
         valuation_grade=earnings.multiple.grade if earnings and earnings.multiple else None,
         red_flag=found.red_flag,
         red_flag_detail=found.red_flag_detail,
+        red_flag_lacks=found.red_flag_lacks,
         dart_confirmed=bool(earnings and earnings.filed_on),
     )
     frame = MetricSummary(

@@ -50,9 +50,10 @@ class SlotContext:
 
     @property
     def missing_for_all(self) -> tuple[str, ...]:
-        """Of 공시, 뉴스 and 수급, what no analysed stock has."""
+        """Of 공시, 시장경보, 뉴스 and 수급, what no analysed stock has."""
         known = {
             "공시": any(stock.filings_searched for stock in self.stocks),
+            "시장경보": self.market.warnings_are_fresh,
             "뉴스": any(stock.news_searched for stock in self.stocks),
             "수급": any(stock.flow for stock in self.stocks),
         }

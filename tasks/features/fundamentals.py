@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from schemas.agents import ProfitTrend, Valuation
+from schemas.agents import ProfitTrend, RedFlagInput, Valuation
 from schemas.rules import RuleSet
 from schemas.rules.features import FundamentalRules
 from schemas.tables.korea import FLAGGED_FILING_KINDS
@@ -46,6 +46,8 @@ class Fundamentals:
     earnings: Earnings | None
     red_flag: bool | None
     red_flag_detail: str | None
+    red_flag_lacks: RedFlagInput | None = None
+    """The first input for want of which it is unknown."""
 
 
 def _denominator(statements: Statements, column: str, quarters_ago: int) -> int | None:
@@ -118,17 +120,24 @@ def read_fundamentals(
     statements: Statements | None,
     company: Row | None,
     filings: list[Row],
-    flags_are_checkable: bool,
+    filings_searched: bool,
+    warnings_are_fresh: bool,
     rules: RuleSet,
 ) -> Fundamentals | None:
     """`filings` are those of the last 60 days. Finding no flag means there is none only if all could be checked."""
     flags = _red_flags(statements, company, filings, rules.fundamentals.dilution_pct)
     if not statements and not flags:
         return None
-    unsized = any(filing.kind == "dilution" and filing.size_pct is None for filing in filings)
-    checked = flags_are_checkable and company and not unsized and statements and statements.statement
+    inputs: dict[RedFlagInput, object] = {
+        "공시": filings_searched,
+        "시장경보": warnings_are_fresh and company,
+        "재무제표": statements and statements.statement,
+        "증자·사채 규모": all(filing.size_pct is not None for filing in filings if filing.kind == "dilution"),
+    }
+    lacks = None if flags else next((name for name, is_there in inputs.items() if not is_there), None)
     return Fundamentals(
         earnings=_earnings(series, statements, rules.fundamentals, rules.material.jump_pct) if statements else None,
-        red_flag=True if flags else False if checked else None,
+        red_flag=None if lacks else bool(flags),
+        red_flag_lacks=lacks,
         red_flag_detail="; ".join(flags) or None,
     )

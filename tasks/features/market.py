@@ -149,7 +149,7 @@ class Market:
         return bool(self.companies and self.companies.date > self.view.calendar.shift(self.day, WARNINGS_LATE_DAYS))
 
     @cached_property
-    def _warnings_are_fresh(self) -> bool:
+    def warnings_are_fresh(self) -> bool:
         recent = self.warnings_day and (self.day - self.warnings_day).days <= WARNINGS_FRESH_CALENDAR_DAYS
         return bool(recent) and not self._warnings_are_from_later
 
@@ -242,7 +242,7 @@ class Market:
             theme.share_is_high,
             None if stretch_pct is None else stretch_pct >= self.rules.environment.crowded_above_ma20_pct,
             max(flow.foreign_5d_shares, flow.institution_5d_shares) < 0 if flow else None,
-            theme.name in self._warned_themes if self._warnings_are_fresh else None,
+            theme.name in self._warned_themes if self.warnings_are_fresh else None,
         )
         if signs.count(True) >= 2:
             return "high" if signs.count(True) >= 3 else "moderate"
@@ -328,7 +328,6 @@ class Market:
             for item in weightiest(self.published(code), CATALYSTS_KEPT)
         ]
         warned = None if self._warnings_are_from_later else company
-        checkable = searched and self._warnings_are_fresh
         if any(row.kind == "dilution" for row in filings):
             filings = with_enlarged_dilutions(filings, issuer_rows(view, FILING_TERMS, code))
         return Stock(
@@ -355,5 +354,7 @@ class Market:
             news_searched=news_searched,
             result=result.comparison if result else None,
             results_unknown=doubt_about(result, unread_results(filings, statements), self.recently),
-            fundamentals=read_fundamentals(common, statements, warned, filings, checkable, rules),
+            fundamentals=read_fundamentals(
+                common, statements, warned, filings, searched, self.warnings_are_fresh, rules
+            ),
         )

@@ -1,5 +1,6 @@
 """Overlapping themes folded into groups, and each group's leaders."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,7 @@ class Grouper:
         pairs_of: dict[int, list[int]] = {}
         for pair, stock in enumerate(fits.stock.tolist()):
             pairs_of.setdefault(stock, []).append(pair)
+        self._pairs_of = pairs_of
         # Every two themes that share a stock: a day's overlaps are then one weighted count.
         shared = [(one, other) for pairs in pairs_of.values() for one in pairs for other in pairs]
         self._one, self._other = np.array(shared, np.intp).reshape(-1, 2).T
@@ -64,11 +66,24 @@ class Grouper:
         ranked: list[int] = rivals[eligible[rivals]].tolist()
         return ranked
 
-    def leaders(self, row: int, groups: list[int]) -> dict[int, list[int]]:
-        """The stronger group picks first, since a stock is the first leader of one group only."""
+    def _fits_best(self, row: int, stock: int) -> int | None:
+        pairs = self._pairs_of[stock]
+        fit = np.nan_to_num(self._fits.fit[row, pairs])
+        return int(self._fits.theme[pairs[fit.argmax()]]) if fit.max() > 0 else None
+
+    def leaders(self, row: int, leading: list[int], others: Sequence[int] = ()) -> dict[int, list[int]]:
+        """The stronger group picks first, since a stock is the first leader of one group only.
+
+        But only a LEADING group may take a stock from the head of the group that it fits best.
+        """
         eligible, taken, leaders = self.eligible(row), set[int](), {}
-        for group in groups:
-            if free := [each for each in self._ranked(row, group, eligible) if each not in taken]:
+        ranked = {group: self._ranked(row, group, eligible) for group in (*leading, *others)}
+        kept = {each: group for group in others for each in ranked[group][:1] if self._fits_best(row, each) == group}
+        for group, rivals in ranked.items():
+            free = [
+                each for each in rivals if each not in taken and (group in leading or kept.get(each, group) == group)
+            ]
+            if free:
                 leaders[group] = free[:LEADERS_SHOWN]
                 taken.add(free[0])
         return leaders

@@ -163,7 +163,7 @@ class ThemeSurveyor:
         strength, panel, today = self._strength, self._panel, self.grouper.on(row)
         before = _grades(strength.comp[row - 1], graded_leading[:-1], self._rules)
         groups = [theme for theme in today.order if today.head_of[theme] == theme and theme not in today.leading]
-        leaders = self.grouper.leaders(row, [*today.leading, *groups])
+        leaders = self.grouper.leaders(row, today.leading, groups)
         shares = strength.share_pct[row + 1 - len(stages) : row]
         share_is_high = (shares < strength.share_pct[row]).sum(axis=0) > 0.9 * (~np.isnan(shares)).sum(axis=0)
         rs_rank = (strength.rs[row] > strength.rs[row, :, None]).sum(axis=1) + 1
@@ -200,6 +200,10 @@ class ThemeSurveyor:
             )
         return themes
 
+    def _closed_at_a_high(self, row: int, stock: int) -> bool:
+        closes = self._panel.closes(stock, max(row + 1 - CONTEXT_DAYS, 0), row)
+        return bool(closes[-1] >= np.nanmax(closes))
+
     def _falling(self, row: int, themes: dict[str, Theme]) -> list[FallingLeader]:
         days_led: Counter[int] = Counter()
         last_led: dict[int, tuple[int, int]] = {}
@@ -211,9 +215,10 @@ class ThemeSurveyor:
         for stock, (led_row, group) in last_led.items():
             name, off_peak_pct = self._strength.names[group], float(self._stocks.off_high60_pct[row, stock])
             cooled = name in themes and "COOLING" in (themes[name].grade, themes[name].lifecycle)
-            fell = cooled or off_peak_pct <= -self._rules.themes.falling_drawdown_pct
+            # Strong themes crowd each other out of LEADING, so one may cool while its leader still climbs.
+            fell = off_peak_pct <= -self._rules.themes.falling_drawdown_pct / (2 if cooled else 1)
             leads_today = stock in self.grouper.on(row).leaders.values()
-            if fell and days_led[stock] >= LED_DAYS and not leads_today and off_peak_pct == off_peak_pct:
+            if fell and days_led[stock] >= LED_DAYS and not leads_today and not self._closed_at_a_high(row, stock):
                 code, led_on = self._panel.codes[stock], self._panel.days[led_row]
                 falling.append(
                     FallingLeader(code, self._panel.name(row, stock), name, led_on, days_led[stock], off_peak_pct)

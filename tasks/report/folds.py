@@ -25,7 +25,6 @@ _BLOCKER_NAMES = {
     "VETO_CHART": "차트 부정",
     "VETO_RED_FLAG": "레드 플래그",
     "THEMES_MISSING": "테마 구성 없음",
-    "UNKNOWN_RED_FLAG": "공시·시장경보 미확인",
     "UNKNOWN_NEWS": "뉴스 미확인",
     "UNKNOWN_RESULTS": "실적 미확인",
     "HEAT": "과열",
@@ -33,6 +32,8 @@ _BLOCKER_NAMES = {
     "FALLBACK": "모델 실패",
     "X1": "채권·주식 충돌",
     "X3": "촉매 선반영",
+    "X7": "촉매 선반영",
+    "MATERIAL_NEGATIVE": "재료 부정",
     "FLOW_NEGATIVE": "수급 부정",
     "G1": "고점 신호",
     "G3": "구조적 재료 없음",
@@ -48,7 +49,10 @@ def no_go_fold(context: SlotContext, decisions: Decisions) -> Fold:
     """An input that every stock lacks rules out any GO, so this is where it is named."""
     missing = context.missing_for_all
     reasons = (reason for each in decisions.stocks.values() for reason in each.candidate.own_blockers)
-    names = (each.text if each.rule == "MISSING_DOMAIN" else _BLOCKER_NAMES.get(each.rule) for each in reasons)
+    names = (
+        each.text if each.rule in ("MISSING_DOMAIN", "UNKNOWN_RED_FLAG") else _BLOCKER_NAMES.get(each.rule)
+        for each in reasons
+    )
     common = [f"{name} {count}종목" for name, count in Counter(filter(None, names)).most_common(4)]
     lines = [Line(label="주로 막은 것", text=f"{', '.join(common)} (중복 포함)")] if common else []
     if not missing:

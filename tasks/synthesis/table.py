@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from schemas.agents import NO_CATALYST
 from schemas.facts import UNKNOWN, Measure, show
 from schemas.korean import korean
-from schemas.verdicts import ConditionId, Effect
+from schemas.verdicts import BAD_MATERIAL, ConditionId, Effect
 from tasks.synthesis.stock import RuleInputs
 
 Words = str | Callable[[RuleInputs], str]
@@ -69,10 +70,16 @@ def _peak(stock: RuleInputs) -> str:
 
 def _structure(stock: RuleInputs) -> str:
     if stock.material.catalyst_is_bad:
-        return "재료가 악재"
+        return BAD_MATERIAL
+    if stock.material.is_no_catalyst:
+        return NO_CATALYST
     grade = stock.material.catalyst_grade
     lasting = korean(stock.material.structural_grade)
     return f"재료 {'지속성 ' * bool(grade and lasting == UNKNOWN)}{lasting}{f' ({grade}급)' if grade else ''}"
+
+
+def _negative_material(stock: RuleInputs) -> str:
+    return f"{BAD_MATERIAL if stock.material.catalyst_is_bad else '재료 부정'} ({stock.scores['material']}점)"
 
 
 def _buying(stock: RuleInputs) -> str:
@@ -123,7 +130,7 @@ GUARDS = (
     Cap("FALLBACK", "WAIT", lambda stock: bool(stock.stood_in),
         lambda stock: f"{'·'.join(stock.stood_in)} 모델 실패, 규칙 기반 대체", "실패한 에이전트 재실행"),
     Cap("MATERIAL_NEGATIVE", "WAIT", lambda stock: stock.is_negative("material"),
-        lambda stock: f"재료 부정 ({stock.scores['material']}점)",
+        _negative_material,
         lambda stock: "악재 해소 또는 새 촉매" if stock.material.catalyst_is_bad else "새 촉매"),
     Cap("BAD_RESULTS", "WAIT", lambda stock: bool(stock.material.bad_results) and not stock.is_negative("material"),
         lambda stock: f"실적 악재: {stock.material.bad_results}", "다음 실적 확인"),
@@ -150,7 +157,8 @@ UNKNOWNS = (
         lambda stock: stock.has("environment") and stock.environment.bond_equity_conflict is None,
         f"채권·주식 충돌 {UNKNOWN}", "금리 자료 확보"),
     Cap("UNKNOWN_RED_FLAG", "WAIT", lambda stock: stock.has("fundamentals") and stock.fundamentals.red_flag is None,
-        f"공시 {UNKNOWN}", "공시 확인"),
+        lambda stock: f"{stock.fundamentals.unchecked} {UNKNOWN}",
+        lambda stock: f"{stock.fundamentals.unchecked} 확인"),
     Cap("UNKNOWN_NEWS", "WAIT", lambda stock: stock.material.news_missing,
         f"뉴스 {UNKNOWN}", "뉴스 검색"),
     Cap("UNKNOWN_RESULTS", "WAIT", lambda stock: bool(stock.material.results_unknown),

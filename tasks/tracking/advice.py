@@ -9,6 +9,8 @@ from schemas.etfs import round_down_etf
 from schemas.facts import UNKNOWN
 from schemas.ticks import round_down, round_up
 from schemas.tracking import Action, HoldingOrder, HoldingStatus
+from tasks.features.published import Published
+from tasks.news.stamps import has_a_time
 from tasks.tracking.candidate import Candidate
 from tasks.tracking.draft import changed
 from tasks.tracking.etfs import NOT_COVERED
@@ -19,6 +21,7 @@ _FLOW_DAYS = 5
 """A 폭탄 is read from this many days, and its signal fades after as many without one."""
 _STORY_DAYS = 5
 """A grave story calls for a look for this long. After that it is only named."""
+_BEFORE, _SAME_DAY = "매수 전", "매수 당일"
 _ONLY_SUPERVISED = re.compile(r"관리종목[^;]*")
 _LEAST_RAISE = 1.01
 """Or a rising stock would ask for an edit every day."""
@@ -90,9 +93,19 @@ def _after_flows(status: HoldingStatus, is_dumped: bool | None, through: date, c
 
 def unknown_note(candidate: Candidate, named_already: Collection[str] = ()) -> list[str]:
     """The last clause of a holding's reason, if an exit rule could not be checked."""
-    inputs = {"공시": candidate.red_flag, "수급": candidate.is_dumped}
-    unknown = [name for name, value in inputs.items() if value is None and name not in named_already]
+    lacking = candidate.red_flag_lacks, "수급" if candidate.is_dumped is None else None
+    unknown = [name for name in lacking if name and name not in named_already]
     return [f"{'·'.join(unknown)} {UNKNOWN}"] * bool(unknown)
+
+
+def _against_purchase(item: Published, bought_on: date | None, calendar: Calendar) -> str:
+    """The hour of a purchase is unknown, so news of that session calls for a look only until the next has closed."""
+    if not bought_on or item.seen_on > bought_on:
+        return ""
+    at = item.known_at if item.known_at and has_a_time(item.known_at) else None
+    if item.seen_on < bought_on or (at and at < calendar.opens_at(bought_on)):
+        return _BEFORE
+    return "" if at and at >= calendar.closes_at(bought_on) else _SAME_DAY
 
 
 def record_holding(status: HoldingStatus, candidate: Candidate | None, day: date, calendar: Calendar) -> HoldingStatus:
@@ -123,10 +136,9 @@ def record_holding(status: HoldingStatus, candidate: Candidate | None, day: date
     newest = {each.kind: each for each in sorted(events, key=lambda each: each.seen_on)}
     for item in sorted(newest.values(), key=lambda each: each.seen_on, reverse=True):
         text = f"{item.kind} 악재: {item.text} ({item.seen_on:%m-%d})"
-        # The user could have known of it when buying.
-        if item.seen_on < (status.entered.bought_on or date.min):
-            notes.append(f"매수 전 {text}")
-        elif item.kind == "뉴스" and calendar.days_since(item.seen_on, day) >= _STORY_DAYS:
+        when, age = _against_purchase(item, status.entered.bought_on, calendar), calendar.days_since(item.seen_on, day)
+        text = f"{when} {text}".lstrip()
+        if when == _BEFORE or (when == _SAME_DAY and age > 1) or (item.kind == "뉴스" and age >= _STORY_DAYS):
             notes.append(text)
         elif not (item.kind == "공시" and candidate.red_flag):
             bad_news.append(text)

@@ -22,7 +22,7 @@ class Candidate:
     theme_room_krw: int | None = None
     """What the limit on its theme leaves, if that is less than it would take."""
     missing_for_all: tuple[str, ...] = ()
-    """Of 공시, 뉴스 and 수급, what no stock of the slot has. The header names it, so no stock repeats it."""
+    """Of 공시, 시장경보, 뉴스 and 수급, what no stock of the slot has. The header names it, so no stock repeats it."""
     bad_news: tuple[Published, ...] = ()
     """Recent results, filings and grave stories."""
 
@@ -32,8 +32,10 @@ class Candidate:
         # Only a search of filings can date a result, and so tell whether it is priced in.
         undated = ["UNKNOWN_PRICED_IN"] * (catalyst or "").endswith(f"({UNDATED_RESULTS})")
         only_flows = ["MISSING_DOMAIN"] * (len(self.analysis.results) == len(DOMAIN_NAMES) - 1)
-        rules = {"공시": ["UNKNOWN_RED_FLAG", *undated], "뉴스": ["UNKNOWN_NEWS"], "수급": only_flows}
-        shared = {rule for name in self.missing_for_all for rule in rules[name]}
+        rules = {"공시": undated, "뉴스": ["UNKNOWN_NEWS"], "수급": only_flows}
+        shared = {rule for name in self.missing_for_all for rule in rules.get(name, ())}
+        if self.red_flag_lacks in self.missing_for_all:
+            shared.add("UNKNOWN_RED_FLAG")
         return [reason for reason in self.verdict.distinct_blockers if reason.rule not in shared]
 
     @property
@@ -72,6 +74,12 @@ class Candidate:
     @property
     def red_flag(self) -> bool | None:
         return self.analysis.fundamentals.domain_specific.red_flag if self.analysis.fundamentals else None
+
+    @property
+    def red_flag_lacks(self) -> str | None:
+        if not self.analysis.fundamentals:
+            return "공시" if "공시" in self.missing_for_all else "레드플래그"
+        return self.analysis.fundamentals.domain_specific.unchecked if self.red_flag is None else None
 
     @property
     def red_flag_detail(self) -> str | None:

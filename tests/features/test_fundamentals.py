@@ -12,9 +12,9 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 STEADY = [100] * 10
 
 
-def read(rows, closes=(1000,) * 100, *, filings=(), warning=None, checkable=True):
+def read(rows, closes=(1000,) * 100, *, filings=(), warning=None, checkable=True, fresh=True):
     stock, company = series(bars(closes, spread=0, listed_shares=4)), SimpleNamespace(date=TODAY, warning=warning)
-    return read_fundamentals(stock, read_statements(rows, TODAY), company, filings, checkable, DEFAULT)
+    return read_fundamentals(stock, read_statements(rows, TODAY), company, filings, checkable, fresh, DEFAULT)
 
 
 @pytest.mark.parametrize(
@@ -139,3 +139,17 @@ def test_a_red_flag_is_cited_and_its_absence_is_known_only_when_all_was_checked(
 
 def test_a_red_flag_is_data_without_statements():
     assert read([], warning="관리종목").red_flag
+
+
+@pytest.mark.parametrize(
+    ("options", "lacks"),
+    [
+        ({}, None),
+        ({"checkable": False, "fresh": False}, "공시"),
+        ({"fresh": False}, "시장경보"),
+        ({"fresh": False, "warning": "관리종목"}, None),
+        ({"filings": [filing("dilution")]}, "증자·사채 규모"),
+    ],
+)
+def test_an_unknown_red_flag_names_what_it_lacks(options, lacks):
+    assert read(quarters(STEADY), **options).red_flag_lacks == lacks

@@ -89,6 +89,18 @@ def test_a_leader_whose_theme_has_collapsed_is_a_falling_leader():
     assert (board.themes["fallen"].grade, board.themes["fallen"].lifecycle) == ("COOLING", "COOLING")
 
 
+@pytest.mark.parametrize(
+    ("last", "falls"),
+    [({"close": 11_500}, False), ({"close": 11_000}, True), ({"close": 12_100, "high": 15_000}, False)],
+)
+def test_a_cooled_themes_leader_is_not_falling_at_or_near_its_high(last, falls):
+    cooled, flat = members(1, [*CLIMB, 9000, 9000, 9000]), members(2, FLAT + FLAT[:3])
+    cooled["100010"] = bars([*CLIMB, 11_000, 11_000, last["close"]], "100010", spread=0, volume=LIQUID, at={0: last})
+    board = survey(cooled | flat, cooled=list(cooled), level=list(flat)).themes
+    assert board.themes["cooled"].grade == "COOLING"
+    assert [each.code for each in board.falling] == ["100010"] * falls
+
+
 def test_sixty_days_are_too_few_for_any_theme():
     assert survey(members(1, FLAT[:60]), one=list(members(1))).themes.themes == {}
     assert survey(members(1, FLAT[:61]), one=list(members(1))).themes.themes

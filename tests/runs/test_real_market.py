@@ -130,6 +130,12 @@ def test_large_stocks_have_the_themes_that_traders_give_them(all_may):
     assert {name: market.printed_theme(code) for code, name in market.names.items() if name in expected} == expected
 
 
+def test_a_stock_heads_the_group_that_it_fits_best_though_a_stronger_one_counts_it(all_may):
+    board = all_may[MAY[14]].survey.themes
+    assert board.placement.themes_of("034020") == ("원자력", "풍력")
+    assert [each.name for each in board.groups if each.leader_code == "034020"] == ["원자력"]
+
+
 def test_a_leader_seldom_changes_its_printed_theme(all_may):
     changed = [
         before.printed_theme(group.leader_code) != market.printed_theme(group.leader_code)

@@ -155,6 +155,26 @@ def test_bad_news_is_named_as_such_and_not_by_its_grade():
     assert synthesize(analysis(material=material), DEFAULT).summary == "재료가 악재"
 
 
+BAD = TEMPORARY | {"verdict": "부정", "score": 2, "catalyst_is_bad": True}
+
+
+@pytest.mark.parametrize(
+    ("changes", "said"),
+    [
+        ({"material": BAD}, ["재료가 악재 (2점)"]),
+        ({"material": BAD | {"priced_in": "yes"}}, ["재료가 악재 (2점)"]),
+        ({"material": TEMPORARY | {"catalyst_grade": "D"}}, ["뚜렷한 재료 없음"]),
+        ({"material": TEMPORARY | {"catalyst_grade": "C"}}, ["재료 일시적 (C급)"]),
+        ({"material": {"priced_in": "yes"}, "environment": {"crowding": "high"}}, ["과밀·선반영 동시"]),
+        ({"chart": None}, ["판정불가: 차트 없음"]),
+        ({"fundamentals": {"red_flag": None, "red_flag_lacks": "시장경보"}}, ["시장경보 미확인"]),
+    ],
+)
+def test_each_cause_is_given_once_and_by_its_own_name(changes, said):
+    reasons = synthesize(analysis(**changes), DEFAULT).distinct_blockers
+    assert [each.text for each in reasons if each.rule != "SCORE"] == said
+
+
 # Best first. The material's stance skips 중립, the one step that X5 rewards by definition.
 LADDERS = {
     ("chart", "verdict"): ["긍정", "중립", "부정"],

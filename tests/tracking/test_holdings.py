@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 
+from schemas.calendar import in_seoul
 from schemas.rules import DEFAULT
 from schemas.slots import Slot
 from schemas.tracking import Book
@@ -101,6 +102,31 @@ def test_bad_news_calls_for_a_look_unless_it_came_before_the_purchase(kind, boug
     [found] = desk.run(0, replace(candidate(**PASS), bad_news=tuple(news))).holdings
     assert (found.action, found.reason) == (action, f"{lead}{kind} 악재: 가상 (03-18)")
     assert [each.kind for each in found.orders] == ["stop"]
+
+
+@pytest.mark.parametrize(
+    ("hour", "actions", "words"),
+    [
+        (8, ["HOLD", "HOLD"], "매수 전 실적"),
+        (12, ["CHECK", "HOLD"], "매수 당일 실적"),
+        (None, ["CHECK", "HOLD"], "매수 당일 실적"),
+        (16, ["CHECK", "CHECK"], "실적"),
+    ],
+)
+def test_bad_news_of_the_day_of_purchase_goes_by_its_hour(hour, actions, words):
+    desk = PaperDesk(QUIET, QUIET)
+    desk.holdings = [held(cost=10_000, bought_on=day(0))]
+    news = Published("실적", "가상", day(0), day(0), "B", bad=True, known_at=hour and in_seoul(day(0), hour))
+    found = [desk.run(n, replace(candidate(**PASS), bad_news=(news,))).holdings[0] for n in (1, 2)]
+    assert [each.action for each in found] == actions
+    assert found[1].reason.split("; ")[-1] == f"{words} 악재: 가상 (03-20)"
+
+
+def test_stale_warnings_are_not_called_unknown_filings_and_are_left_to_the_header_if_all_lack_them():
+    stale = {"fundamentals": {"red_flag": None, "red_flag_lacks": "시장경보"}}
+    assert status(PaperDesk(QUIET), 0, held(cost=10_000), **stale).reason == "청산 신호 없음; 시장경보 미확인"
+    assert replace(candidate(**stale), missing_for_all=("뉴스",)).why == "시장경보 미확인"
+    assert replace(candidate(**stale), missing_for_all=("시장경보",)).remedies == ["시장경보 수집"]
 
 
 def test_a_grave_story_is_only_named_after_five_days():
