@@ -6,14 +6,14 @@ Tables are append-only. Those named `private_*` have no view; the others have a 
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from schemas.errors import DamagedStoreError, HomeVersionError, SihwangError
+from schemas.errors import DamagedStoreError, HomeVersionError, SihwangError, UsageError
 from schemas.home import Home
 from warehouse import mirror, views
 from warehouse.batches import stamp_format
@@ -22,8 +22,9 @@ from warehouse.lake import write_empty_files
 from warehouse.publishing import publish
 
 # DuckDB's own words on Linux and macOS, on Windows, and within one process. The system's words are translated.
-_HELD = re.compile(r"Could not set lock|File is already open in|used by another process|different configuration")
+_HELD = re.compile(r"Could not set lock|File is already open in|used by another process|file handle conflict")
 _UNREADABLE = (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException, duckdb.InternalException)
+_idle_engines: list[duckdb.DuckDBPyConnection] = []
 
 
 class DatabaseHeldError(SihwangError):
@@ -114,9 +115,32 @@ def damage_mark(home: Home) -> Path:
 
 
 @contextmanager
+def _attached(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Starting DuckDB takes six times as long as opening a file in it, so one that met no error is used again."""
+    try:
+        engine = _idle_engines.pop()
+    except IndexError:
+        engine = views.connect()
+    with ExitStack() as unless_sound:
+        unless_sound.callback(engine.close)
+        with engine.cursor() as connection:
+            connection.execute(
+                f"SET enable_progress_bar = false; ATTACH {views.literal(str(path))} AS ledger; USE ledger"
+            )
+            yield connection
+        # What was committed is safe in the log, even if a full disk stops it from being folded into the file.
+        with suppress(duckdb.Error):
+            engine.execute("DETACH ledger")
+            unless_sound.pop_all()
+            _idle_engines.append(engine)
+
+
+@contextmanager
 def connected(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
     """The migrated ledger. Hold the `database` lock. It is made only in a home that never had one."""
     path = home.private_database
+    if "?" in str(path).removeprefix("\\\\?"):
+        raise UsageError(f"DuckDB cannot write in a folder with a '?' in its path. Rename {home.root}.")
     try:
         with explaining_no_room(home.root), views.interruptible():
             if not path.exists():
@@ -125,7 +149,7 @@ def connected(home: Home) -> Iterator[duckdb.DuckDBPyConnection]:
                 # DuckDB refuses a file whose header a crash cut short.
                 with replacing(path, durable=True) as scratch:
                     views.connect(scratch).close()
-            with views.connect(path) as connection:
+            with _attached(path) as connection:
                 migrate(home, connection)
                 yield connection
     except (duckdb.Error, UnicodeDecodeError) as error:

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import os
 import sys
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +16,18 @@ _DRAIN_LIMIT_SECONDS = 60
 def reload_settings() -> None:
     """Prefect reads the environment once, on import. Its own refresh would create ~/.prefect."""
     if "prefect.context" in sys.modules:
-        from prefect import context, settings
-        from prefect.logging.configuration import PROCESS_LOGGING_CONFIG, setup_logging
+        _read_settings(frozenset(each for each in os.environ.items() if each[0].upper().startswith("PREFECT_")))
 
-        profile = context.GLOBAL_SETTINGS_CONTEXT.profile
-        context.GLOBAL_SETTINGS_CONTEXT = context.SettingsContext(profile=profile, settings=settings.Settings())
-        if PROCESS_LOGGING_CONFIG:
-            setup_logging()
+
+@lru_cache(maxsize=1)
+def _read_settings(_variables: frozenset[tuple[str, str]]) -> None:
+    from prefect import context, settings
+    from prefect.logging.configuration import PROCESS_LOGGING_CONFIG, setup_logging
+
+    profile = context.GLOBAL_SETTINGS_CONTEXT.profile
+    context.GLOBAL_SETTINGS_CONTEXT = context.SettingsContext(profile=profile, settings=settings.Settings())
+    if PROCESS_LOGGING_CONFIG:
+        setup_logging()
 
 
 def send_what_is_queued() -> None:

@@ -1,6 +1,8 @@
 """Slow work that hundreds of tests would repeat, and that a few tests of its own cover."""
 
 import shutil
+import ssl
+from functools import cache
 
 import pytest
 
@@ -9,6 +11,14 @@ from tasks.quality import gate
 from warehouse import database, mirror, views
 from warehouse.files import write_text
 from warehouse.lake import write_empty_files
+
+
+@pytest.fixture(scope="session", autouse=True)
+def certificates_are_read_once():
+    """Every HTTP client reads them all, and a flow makes five clients. No test's server speaks TLS."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ssl, "create_default_context", cache(ssl.create_default_context))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +44,7 @@ def quick_warehouse(request, empty_ledger, monkeypatch):
             write_text(mirror.views_path(home), script)
 
     if not request.node.get_closest_marker("new_warehouse"):
+        monkeypatch.setattr("os.fsync", lambda _: None)
         monkeypatch.setattr(database, "connected", connected)
         monkeypatch.setattr(database, "_define_views", note_views)
 

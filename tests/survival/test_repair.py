@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 from datetime import date, timedelta
 from zipfile import ZipFile
 
@@ -11,7 +12,7 @@ import pytest
 
 from flows.schedule.copies import copy_if_due
 from schemas.calendar import in_seoul
-from schemas.errors import DamagedStoreError
+from schemas.errors import DamagedStoreError, UsageError
 from schemas.home import Home
 from schemas.settings import load_settings
 from schemas.slots import Slot
@@ -158,9 +159,24 @@ def test_a_held_ledger_is_not_taken_for_a_damaged_one(home, monkeypatch, error):
     def refuse(_):
         raise error
 
-    monkeypatch.setattr(views, "connect", refuse)
+    monkeypatch.setattr(database, "_attached", refuse)
     with pytest.raises(database.DatabaseHeldError):
         database.ensure_published(home)
+
+
+def test_a_ledger_held_within_this_process_is_named_and_opens_once_it_is_let_go(home):
+    database.ensure_published(home)
+    with duckdb.connect(home.private_database), pytest.raises(database.DatabaseHeldError):
+        database.ensure_published(home)
+    database.ensure_published(home)
+
+
+@pytest.mark.new_warehouse
+def test_a_home_that_duckdb_cannot_write_in_is_refused_by_name(tmp_path):
+    if sys.platform == "win32":
+        pytest.skip("Windows allows no such name")
+    with pytest.raises(UsageError, match="Rename"):
+        database.ensure_published(Home(tmp_path / "why?"))
 
 
 def test_old_calls_lose_their_texts_and_nothing_else_changes(used, whole):
