@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from schemas.agents import NO_CATALYST
 from schemas.frozen import Frozen
 
 Call = Literal["GO", "WAIT", "PASS", "NO_VERDICT"]
@@ -53,10 +54,11 @@ class Verdict(Frozen):
         fired = {reason.rule: reason.text for reason in self.blockers}
         missing, is_bad = fired.get("MISSING_DOMAIN", ""), fired.get("G3") == BAD_MATERIAL
         material_is_named = {"MATERIAL_NEGATIVE", "WEAK_MATERIAL"} & fired.keys() or (is_bad and "BAD_RESULTS" in fired)
+        nothing_to_price_in = is_bad or fired.get("G3") == NO_CATALYST
         repeats = {
-            # Bad news is no catalyst that a price could have run ahead of.
-            "X3": is_bad or "X7" in fired,
-            "UNKNOWN_PRICED_IN": is_bad,
+            "X3": nothing_to_price_in or "X7" in fired,
+            "X7": nothing_to_price_in,
+            "UNKNOWN_PRICED_IN": nothing_to_price_in,
             "MISSING_DOMAIN": missing.startswith("차트 "),
             "G1": "NO_CHART" in fired,
             "G3": "재료" in missing or material_is_named,

@@ -82,7 +82,7 @@ def _by_rule(catalysts: dict[str, Catalyst], looked_at: dict[str, bool]) -> Mate
             evidence += f" 발표 5일 전부터 초과수익 {{{name}_excess}}."
         risks = [
             None if top.item.published_on else top.item.dated,
-            "이미 주가에 반영" if top.priced_in == "yes" and not top.item.bad else None,
+            "이미 주가에 반영" if top.priced_in == "yes" and not top.item.bad and top.item.grade != "D" else None,
         ]
     return MaterialJudgement(
         **scored(score, evidence, risks),

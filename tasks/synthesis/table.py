@@ -79,7 +79,8 @@ def _structure(stock: RuleInputs) -> str:
 
 
 def _negative_material(stock: RuleInputs) -> str:
-    return f"{BAD_MATERIAL if stock.material.catalyst_is_bad else '재료 부정'} ({stock.scores['material']}점)"
+    is_plain = stock.material.catalyst_is_bad or stock.material.is_no_catalyst
+    return f"{_structure(stock) if is_plain else '재료 부정'} ({stock.scores['material']}점)"
 
 
 def _buying(stock: RuleInputs) -> str:

@@ -164,6 +164,8 @@ BAD = TEMPORARY | {"verdict": "부정", "score": 2, "catalyst_is_bad": True}
         ({"material": BAD}, ["재료가 악재 (2점)"]),
         ({"material": BAD | {"priced_in": "yes"}}, ["재료가 악재 (2점)"]),
         ({"material": TEMPORARY | {"catalyst_grade": "D"}}, ["뚜렷한 재료 없음"]),
+        ({"material": TEMPORARY | {"catalyst_grade": "D", "priced_in": "yes"}}, ["뚜렷한 재료 없음"]),
+        ({"material": TEMPORARY | NEGATIVE | {"catalyst_grade": "D"}}, ["뚜렷한 재료 없음 (3점)"]),
         ({"material": TEMPORARY | {"catalyst_grade": "C"}}, ["재료 일시적 (C급)"]),
         ({"material": {"priced_in": "yes"}, "environment": {"crowding": "high"}}, ["과밀·선반영 동시"]),
         ({"chart": None}, ["판정불가: 차트 없음"]),
