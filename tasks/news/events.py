@@ -198,7 +198,7 @@ _UNSURE = re.compile(
     r"(해지|폐지|상폐|관리종목) ?(우려|리스크) ?(해소|벗)"
 )
 _SOLD_TO_IT = re.compile("Ⓒ(에|에게|에서|서|로부터|으로부터) ")
-_ON_LABOUR = re.compile(f"{_NEUTRAL['labour']}|파업|노·?노 |임금 ?협|합의안|노란봉투")
+_ON_LABOUR = re.compile(f"{_NEUTRAL['labour']}|파업|노·?노 |임금 ?협|합의안|노란봉투|긴급 ?조정")
 _HOPED_FOR = re.compile("기대감?에|수혜|테마|관련주")
 
 
