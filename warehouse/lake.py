@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +53,7 @@ def stored_schema(table: Table) -> pa.Schema:
     return pa.schema([*arrow_schema(table), *_STAMPS])
 
 
+@cache
 def empty_file(table: Table) -> bytes:
     pq.write_table(stored_schema(table).empty_table(), sink := pa.BufferOutputStream())
     return bytes(sink.getvalue())

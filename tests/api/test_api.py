@@ -8,6 +8,10 @@ import pandas as pd
 import pytest
 
 import sihwang
+from schemas.tables import TABLES
+from tests.survival.futures import put
+
+COT = TABLES["cot"]
 
 
 def python(script, folder):
@@ -64,11 +68,11 @@ def test_sql_gives_sums_intervals_lists_and_repeated_names_as_pandas_computes_wi
     assert [each.kind for each in frame.dtypes] == ["f", "i", "m", "O"]
 
 
-def test_importing_a_file_twice_stores_it_once(market, tmp_path):
-    rows = next(rows for table, rows in market.tables.items() if table.name == "cot")
+def test_an_import_counts_what_was_new_and_what_was_there(market, home, tmp_path):
+    rows = market.tables[COT]
     rows.to_pandas().to_parquet(tmp_path / "cot.parquet")
-    counts = [sihwang.import_files(tmp_path / "cot.parquet").to_numpy().tolist() for _ in range(2)]
-    assert counts == [[["cot", len(rows), 0, 0]], [["cot", 0, 0, len(rows)]]]
+    put(home, COT, rows[:3], market.fetched_at)
+    assert sihwang.import_files(tmp_path / "cot.parquet").to_numpy().tolist() == [["cot", len(rows) - 3, 0, 3]]
 
 
 @pytest.mark.parametrize(

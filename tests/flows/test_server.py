@@ -81,6 +81,7 @@ def used_home(home, migrated_prefect):
     return home
 
 
+@pytest.mark.soak
 def test_two_first_commands_in_a_foreign_folder_record_every_task_silently_and_a_kill_leaves_no_server(home, tmp_path):
     for module in ("tasks", "flows", "schemas"):
         Path(f"{module}.py").write_text("raise SystemExit('the wrong module')", encoding="utf-8")
@@ -106,6 +107,7 @@ def test_two_first_commands_in_a_foreign_folder_record_every_task_silently_and_a
     assert not Path("elsewhere").exists()
 
 
+@pytest.mark.soak
 def test_a_second_call_in_one_process_records_all_prunes_old_runs_and_restores_the_environment(
     used_home, monkeypatch, caplog
 ):
@@ -177,6 +179,7 @@ def test_an_unreachable_named_server_is_an_error_that_quotes_no_password(home, m
     assert "secret" not in str(raised.value)
 
 
+@pytest.mark.soak
 def test_the_schedules_server_has_a_ui_serves_other_commands_and_is_the_only_one(used_home):
     port = unused_port()
     with prefect_server(used_home, persistent=True, port=port) as server:

@@ -64,6 +64,7 @@ def test_run_publishes_a_report_through_a_dag_of_named_tasks(small_home, small_m
     assert tasks["publish"] == {"features", "synthesis", *(f"unit {unit}" for unit in UNITS)}
 
 
+@pytest.mark.soak
 def test_a_backfill_equals_the_same_days_run_one_by_one_and_resumes(small_home, small_market, answer, tmp_path):
     days, single = small_market.days[-2:], Home(tmp_path / "single")
     shutil.copytree(small_home.root, single.root)

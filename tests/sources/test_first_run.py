@@ -42,6 +42,7 @@ def run(home, providers):
     return run
 
 
+@pytest.mark.soak
 def test_with_no_key_a_first_run_stores_the_market_and_later_runs_ask_only_for_what_moved(run, tables, providers, home):
     session, gaps = run()
     assert gaps == []

@@ -40,6 +40,7 @@ def gos(home):
     return query(home, "SELECT code, size FROM verdicts WHERE verdict = 'GO'")
 
 
+@pytest.mark.soak
 def test_a_first_run_reaches_a_full_size_go_and_the_evening_fetches_every_eligible_stocks_flows(
     providers, command, home, day, set_time, market
 ):
@@ -71,15 +72,9 @@ def test_a_run_left_without_what_a_go_needs_says_so_first_and_is_mended_by_fetch
     for first_line in (report.splitlines()[0], receiver.got[0].json["title"]):
         assert "GO 불가" in first_line and all(name in first_line for _, name in NEEDED_FOR_A_GO.values())
     assert "업종으로 묶어 표시" in report and "(업종)" in report and not gos(home)
+    assert {"THEMES_MISSING" in each["fired"] for each in query(home, "SELECT fired FROM verdicts")} == {True}
 
     providers.faults = {}
     mended = json.loads(command("rerun", "post-market", "--failed", "--json"))
     assert (mended["status"], mended["revision"]) == ("OK", 2) and gos(home)
     assert receiver.got[-1].json["title"].startswith("정정") and "GO 불가" not in receiver.got[-1].json["title"]
-
-
-def test_industries_in_place_of_themes_give_no_go(providers, command, home):
-    providers.faults = {name: "gone" for name, *_ in ROUTES if "theme" in name}
-    assert "fetching failed for themes." in command("run", "post-market", expect=3)
-    fired = query(home, "SELECT verdict, fired FROM verdicts")
-    assert fired and all("THEMES_MISSING" in each["fired"] and each["verdict"] != "GO" for each in fired)

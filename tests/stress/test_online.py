@@ -87,6 +87,7 @@ def test_a_close_that_kis_corrects_is_the_one_that_the_verdict_uses(used_home, c
     assert json.loads(command("rerun", "post-market", "--refresh", "--json"))["changes"] == ["header: text changed"]
 
 
+@pytest.mark.soak
 def test_a_backfill_shows_a_disputed_close_to_the_user_and_in_no_earlier_report(
     used_home, command, disputed_close, providers, set_time
 ):

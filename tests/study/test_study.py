@@ -105,6 +105,7 @@ def test_the_last_year_changes_no_finding(cases):
     assert try_thresholds(cases, TRIED).passes and not try_thresholds(other, TRIED).passes
 
 
+@pytest.mark.soak
 def test_shuffled_outcomes_show_an_effect_about_once_in_twenty(cases):
     random, studies, alone = np.random.default_rng(0), 0, 0
     for _ in range(30):

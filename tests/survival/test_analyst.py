@@ -53,6 +53,7 @@ def test_another_analyst_answers_only_when_asked_for_and_then_the_whole_slot(sma
     assert ({row["author"] for row in authors(small_home)} - {"code"}, server.requests) == ({"rule"}, [])
 
 
+@pytest.mark.soak
 def test_a_model_that_is_down_replaces_no_good_answer(small_home, day, server, rerun, command):
     report, before = small_home.report(day, Slot.EVENING).read_bytes(), authors(small_home)
     server.script = lambda _: error(429, code="insufficient_quota")
@@ -70,6 +71,7 @@ def test_a_model_that_is_down_replaces_no_good_answer(small_home, day, server, r
     assert [(run["revision"], run["error"]) for run in status.runs(small_home)] == [(3, None)]
 
 
+@pytest.mark.soak
 def test_stale_slots_are_mended_each_by_its_own_analyst(small_home, small_market, day, server, command):
     for earlier in small_market.days[-2], small_market.days[-3]:
         play(small_home, earlier, slots=[Slot.EVENING])

@@ -71,6 +71,7 @@ def test_one_slot_a_day_is_mended_without_running_the_others(small_home, days, c
     assert_as_if_run_in_order(small_home, fresh)
 
 
+@pytest.mark.soak
 def test_different_slots_on_different_days_and_a_gap_are_mended(small_home, days, command, tmp_path):
     fresh = copy_of(small_home, tmp_path / "fresh")
     play(small_home, days[1], slots=[Slot.EVENING])
@@ -81,6 +82,7 @@ def test_different_slots_on_different_days_and_a_gap_are_mended(small_home, days
     assert_as_if_run_in_order(small_home, fresh)
 
 
+@pytest.mark.soak
 def test_mending_around_live_days_leaves_them_as_published(small_home, days, command, tmp_path, monkeypatch):
     def run_live(slot, day):
         with monkeypatch.context() as patched:
@@ -104,6 +106,7 @@ def test_mending_around_live_days_leaves_them_as_published(small_home, days, com
     assert_as_if_run_in_order(small_home, fresh)
 
 
+@pytest.mark.soak
 def test_a_failed_day_is_mended_once_its_bars_come(home, small_market, stored_small_market, days, command, tmp_path):
     bars_arrive = store(home, small_market, without=(BARS, pc.field("date") == days[1]))
     command(f"backfill {days[0]} {days[2]}", expect=1)
@@ -114,6 +117,7 @@ def test_a_failed_day_is_mended_once_its_bars_come(home, small_market, stored_sm
     assert_as_if_run_in_order(home, copy_of(stored_small_market, tmp_path / "fresh"))
 
 
+@pytest.mark.soak
 def test_refreshing_a_middle_day_makes_later_ones_stale_and_a_plain_rerun_does_not(
     home, small_market, stored_small_market, days, command, tmp_path
 ):
@@ -128,6 +132,7 @@ def test_refreshing_a_middle_day_makes_later_ones_stale_and_a_plain_rerun_does_n
     assert_as_if_run_in_order(home, copy_of(stored_small_market, tmp_path / "fresh"))
 
 
+@pytest.mark.soak
 def test_days_before_the_first_snapshot_are_mended_with_hindsight(home, small_market, days, command, tmp_path):
     store(home, small_market, without=(THEMES, pc.field("date") < days[2]))
     fresh = copy_of(home, tmp_path / "fresh")

@@ -101,6 +101,7 @@ def test_the_property_notices_a_tape_shared_across_a_correction(small_market, mo
         check_nothing_moves(small_market, 1, timedelta(hours=1), 9, 1)
 
 
+@pytest.mark.soak
 def test_a_backfill_over_corrections_and_mid_month_snapshots_equals_the_days_run_one_by_one(
     small_market, home, tmp_path
 ):

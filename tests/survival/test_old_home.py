@@ -42,6 +42,7 @@ def test_it_opens_whole(old_home, sihwang):
     assert published_counts(old_home).items() >= before.items() and before["all_runs"] == 9
 
 
+@pytest.mark.soak
 def test_a_unit_is_run_again_and_the_next_day_follows_on(old_home, command, set_time):
     as_published = "FROM all_verdicts WHERE revision = 1 ORDER BY date, slot, code"
     verdicts = query(old_home, as_published)
