@@ -18,7 +18,6 @@ from tasks.sources import web
 from tasks.sources.plans import abroad, news
 from tasks.sources.plans.gaps import KOREAN
 from tests.sources.helpers import YESTERDAY, as_set, assert_holds_what_was_served, lake_files, served_rows
-from tests.support.prefect import prefect_url, running_prefect  # noqa: F401
 from tests.support.providers import keys
 from tests.support.providers_data import CALENDAR, KEY
 from tests.support.providers_market import CODES, DAY, POOL

@@ -1,7 +1,9 @@
 """One real Prefect server for all the tests that run a flow."""
 
+import os
 import sqlite3
 from contextlib import closing
+from copy import deepcopy
 
 import pytest
 
@@ -11,11 +13,25 @@ from flows.server.starting import own_server
 from schemas.home import Home
 
 
+def _read_logging_once(patch):
+    """Once for each set of variables. It takes a tenth of a second, and every test here changes them twice."""
+    from prefect.logging import configuration
+
+    known = {}
+
+    def load(path, real=configuration.load_logging_config):
+        key = path, frozenset(each for each in os.environ.items() if each[0].startswith("PREFECT_"))
+        return deepcopy(known.get(key) or known.setdefault(key, real(path)))
+
+    patch.setattr(configuration, "load_logging_config", load)
+
+
 @pytest.fixture(scope="session")
 def running_prefect(tmp_path_factory):
     """Its home and address. It sets no variable, so tests that do not ask for it never see it."""
     home = Home(tmp_path_factory.mktemp("prefect"))
-    with own_server(home) as server:
+    with own_server(home) as server, pytest.MonkeyPatch.context() as patch:
+        _read_logging_once(patch)
         server.wait()
         yield home, server.url
 

@@ -52,9 +52,8 @@ def drawn(page, path):
     expect(page.locator(".plot:not(.drawn)")).to_have_count(0, timeout=30_000)
 
 
-@pytest.mark.parametrize(
-    ("size", "scheme"), [(PHONE, "dark"), pytest.param(DESK, "light", marks=pytest.mark.soak)], ids=["390", "1440"]
-)
+@pytest.mark.soak
+@pytest.mark.parametrize(("size", "scheme"), [(PHONE, "dark"), (DESK, "light")], ids=["390", "1440"])
 def test_every_page_fits_the_window_cuts_off_no_verdict_and_shows_outside_text_as_text(
     visit, played, paths, report_file, size, scheme
 ):
