@@ -12,6 +12,7 @@ from pathlib import Path
 from benchmarks import web_pages
 from benchmarks.harness import Bench, bench, middle
 from benchmarks.model_calls import day_with_a_model
+from benchmarks.peer import trading_agents
 from schemas.calendar import Calendar
 from schemas.home import Home
 from schemas.slots import Slot
@@ -51,6 +52,7 @@ def slots(run: Bench, imported: Path) -> None:
 
 def model(run: Bench, imported: Path) -> None:
     day_with_a_model(run, imported)
+    trading_agents(run)
 
 
 def quick_commands(run: Bench, home: Path, days: int) -> None:
