@@ -76,7 +76,8 @@ def _by_rule(catalysts: dict[str, Catalyst], looked_at: dict[str, bool]) -> Mate
         score, evidence = _SCORES["D"], f"최근 {searched}에 촉매가 없다."
         risks = [None if looked else f"{source} 미확인" for source, looked in looked_at.items()]
     else:
-        score = 2 if top.item.bad else _SCORES[top.item.grade] - _AGE_PENALTY[top.freshness]
+        # Age fades a catalyst to nothing, never to bad news.
+        score = 2 if top.item.bad else max(_SCORES[top.item.grade] - _AGE_PENALTY[top.freshness], _SCORES["D"])
         evidence = f"{'악재 ' if top.item.bad else ''}{top.item.kind} {{{name}}}."
         if top.excess_pct is not None:
             evidence += f" 발표 5일 전부터 초과수익 {{{name}_excess}}."

@@ -89,7 +89,8 @@ def catalyst(kind, grade, freshness="Fresh", **flags):
         (catalyst("실적", "A", "Aging", lasting=True, reaches_revenue=True), 7, "semi_structural"),
         (catalyst("공시", "B"), 6, "temporary"),
         (catalyst("뉴스", "C"), 4, "temporary"),
-        (catalyst("뉴스", "C", "Aging"), 3, "temporary"),
+        (catalyst("뉴스", "C", "Aging"), 4, "temporary"),
+        (catalyst("뉴스", "D", "Stale"), 4, "temporary"),
         (catalyst("공시", "B", bad=True), 2, "temporary"),
     ],
 )
