@@ -1,5 +1,6 @@
 """`sihwang web`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -39,4 +40,5 @@ def web(
         # Without this, each small page waits 40 ms for an acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         say(f"Open http://{in_url(host)}:{listener.getsockname()[1]}/ (stop with Ctrl+C)")
-        uvicorn.Server(uvicorn.Config(viewer, log_level="warning", server_header=False)).run([listener])
+        with suppress(KeyboardInterrupt):  # The way to stop it, with nothing left to finish.
+            uvicorn.Server(uvicorn.Config(viewer, log_level="warning", server_header=False)).run([listener])
