@@ -19,11 +19,14 @@ from warehouse import mirror, views
 from warehouse.batches import stamp_format
 from warehouse.files import explaining_no_room, lock, replacing, write_text
 from warehouse.lake import write_empty_files
+from warehouse.packing import packed
 from warehouse.publishing import publish
 
 # DuckDB's own words on Linux and macOS, on Windows, and within one process. The system's words are translated.
 _HELD = re.compile(r"Could not set lock|File is already open in|used by another process|file handle conflict")
 _UNREADABLE = (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException, duckdb.InternalException)
+_ROWS_IN_A_GROUP = 16_384
+"""DuckDB merges small groups in memory. At its own size, one of agents' results or of calls takes up to a gigabyte."""
 _idle_engines: list[duckdb.DuckDBPyConnection] = []
 
 
@@ -53,10 +56,12 @@ class Database:
         return found
 
     def insert(self, table: str, rows: Sequence[Mapping[str, Any]]) -> None:
-        if not rows:
-            return
-        names = dict.fromkeys(name for row in rows for name in row)
-        self.connection.register("incoming", pa.table({name: [row.get(name) for row in rows] for name in names}))
+        if rows:
+            names = dict.fromkeys(name for row in rows for name in row)
+            self.insert_table(table, pa.table({name: [row.get(name) for row in rows] for name in names}))
+
+    def insert_table(self, table: str, rows: pa.Table) -> None:
+        self.connection.register("incoming", packed(table, rows))
         self.connection.execute(f"INSERT INTO {table} BY NAME FROM incoming")
         self.connection.unregister("incoming")
         self.changed.add(table)
@@ -124,9 +129,8 @@ def _attached(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
     with ExitStack() as unless_sound:
         unless_sound.callback(engine.close)
         with engine.cursor() as connection:
-            connection.execute(
-                f"SET enable_progress_bar = false; ATTACH {views.literal(str(path))} AS ledger; USE ledger"
-            )
+            attach = f"ATTACH {views.literal(str(path))} AS ledger (ROW_GROUP_SIZE {_ROWS_IN_A_GROUP})"
+            connection.execute(f"SET enable_progress_bar = false; {attach}; USE ledger")
             yield connection
         # What was committed is safe in the log, even if a full disk stops it from being folded into the file.
         with suppress(duckdb.Error):

@@ -15,6 +15,7 @@ from schemas.predictions import Grade, Prediction
 from schemas.runs import Attempt
 from schemas.slots import Slot
 from warehouse import database, mirror
+from warehouse.packing import LONG_TEXTS, plain_text
 from warehouse.queries.revisions import revision_sql
 from warehouse.rows import LimitUpRow, RevisionRows, RunKey
 from warehouse.views import matching
@@ -141,7 +142,7 @@ class Ledger:
             where = matching(date=entry.date, slot=entry.slot, revision=entry.revision)
             with database.opened(self._home) as db:
                 tracking = db.value(f"SELECT tracking FROM all_runs WHERE {where}")
-            self._last_carry = entry, Carry.model_validate_json(tracking)
+            self._last_carry = entry, Carry.model_validate_json(plain_text(tracking))
         return self._last_carry[1]
 
     def _predictions_for(self, day: date, key: Key) -> tuple[Prediction, ...]:
@@ -167,6 +168,7 @@ class Ledger:
     def revision(self, entry: RunEntry) -> Revision:
         with database.opened(self._home) as db:
             [rows] = db.select(revision_sql(entry.date, entry.slot, entry.revision))
+        rows["run"] |= {name: plain_text(rows["run"][name]) for name in LONG_TEXTS["all_runs"]}
         return Revision(**rows, entry=entry, inputs=RunInputs.model_validate_json(rows["run"]["inputs"]))
 
     def add(self, record: RunRows, *, live: bool, published_at: datetime, always: bool = False) -> RunEntry:

@@ -122,9 +122,7 @@ def _fill(connection: duckdb.DuckDBPyConnection, sources: Mapping[Home, Counts])
         fullest = max(sources, key=lambda source: sources[source][table, month])
         for name, path in _parts(fullest, table).items():
             if PART_NAME.fullmatch(name) and month_of(name) == month and (rows := read_part(path)):
-                connection.register("incoming", rows)
-                connection.execute(f"INSERT INTO {table} BY NAME FROM incoming")
-                connection.unregister("incoming")
+                database.Database(connection).insert_table(table, rows)
     # These would be doubled when the lost run or day is made again.
     for table in filter(_of_runs, _tables()):
         connection.execute(f"DELETE FROM {table} WHERE ({_RUN_KEY}) NOT IN (SELECT ({_RUN_KEY}) FROM all_runs)")

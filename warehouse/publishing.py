@@ -16,6 +16,7 @@ from schemas.home import Home
 from warehouse import mirror, views
 from warehouse.files import replacing
 from warehouse.mirror import EMPTY, Index, Part
+from warehouse.packing import plain
 
 PART_NAME = re.compile(rf"\d{{4}}-\d\d(-\d\d)?|all|{EMPTY}")
 _GROUPS_WORTH_MERGING = 8
@@ -63,7 +64,7 @@ def export(
 
     DuckDB opens a file once for its footer and again for its rows, so a query may use the old footer on the new file.
     """
-    rows = connection.sql(f"{_rows_of(table, part)} ORDER BY rowid").to_arrow_table().combine_chunks()
+    rows = plain(table, connection.sql(f"{_rows_of(table, part)} ORDER BY rowid").to_arrow_table()).combine_chunks()
     ends = sorted({0, len(rows), *(end for end in accumulate(groups) if end < len(rows))})
     path = mirror.part_path(home, table, part)
     with (

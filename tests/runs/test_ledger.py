@@ -19,7 +19,7 @@ from tasks.user_files.setup import Setup
 from tests.support.lake import forget, put
 from tests.support.model_server import ModelServer, plain_answer
 from tests.support.runs import LONG_AFTER, play
-from warehouse import readers
+from warehouse import database, readers
 from warehouse.ledger import Ledger
 from warehouse.queries import status
 
@@ -52,6 +52,16 @@ def test_a_later_replay_never_rewrites_a_live_prediction(run, small_home, small_
     run(Slot.POST_MARKET, day, live=True)
     assert readers.query(small_home, "SELECT id, theme FROM grades WHERE prediction_live ORDER BY id") == published
     assert "실시간 예측 성적: HIT" in small_home.report(day, Slot.POST_MARKET).read_text(encoding="utf-8")
+
+
+def test_the_ledger_holds_a_run_in_a_fraction_of_its_published_size(small_home, small_market):
+    day, size = small_market.days[-2], "SELECT strlen(inputs || tracking || report) AS size FROM all_runs"
+    play(small_home, day, slots=[Slot.EVENING])
+    [published] = readers.query(small_home, size)
+    with database.opened(small_home) as db:
+        assert db.value(size) < published["size"] / 2
+    [run] = readers.query(small_home, "SELECT report FROM runs")
+    assert run["report"] == small_home.report(day, Slot.EVENING).read_text(encoding="utf-8")
 
 
 def test_live_and_replay_keep_separate_books(small_home, small_market):

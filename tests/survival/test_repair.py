@@ -24,6 +24,7 @@ from tests.survival.damage import DAY, HARMS, Trials, lived_in, unpack_old_home
 from tests.survival.mishaps import copy_of
 from warehouse import archive, database, views
 from warehouse.ledger import prune_calls, record_failure
+from warehouse.packing import plain
 from warehouse.queries.status import runs
 from warehouse.readers import query
 
@@ -46,12 +47,11 @@ def backup(start):
 
 
 def ledger_rows(home):
-    """A checksum of each table."""
-    sums = (
-        f"SELECT '{name}', count(*), sum(hash(t::TEXT)) FROM {name} t" for name in views.ledger_tables(private=True)
-    )
+    """Each table's count and checksum."""
     with database.opened(home) as db:
-        return {name: found for name, *found in db.tuples(" UNION ALL ".join(sums))}
+        tables = {name: db.connection.table(name).to_arrow_table() for name in views.ledger_tables(private=True)}
+    rows = {name: plain(name, table).to_pylist() for name, table in tables.items()}
+    return {name: [len(each), sum(hash(repr(row)) for row in each)] for name, each in rows.items()}
 
 
 @pytest.fixture(scope="module")
@@ -139,7 +139,7 @@ def test_a_home_of_the_first_release_is_sound_and_its_ledger_can_be_rebuilt(home
     unpack_old_home(home.root.parent).private_database.unlink()
     assert sihwang("repair")[0] == 3
     # That release did not publish the hashes of the arena's keys.
-    assert ledger_rows(home) == whole | {"private_arena_keys": [0, None]}
+    assert ledger_rows(home) == whole | {"private_arena_keys": [0, 0]}
 
 
 @pytest.mark.parametrize(
