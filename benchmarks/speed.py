@@ -5,6 +5,7 @@ data have benchmarks of their own: growth, study, and model_calls for tokens. Th
 """
 
 import json
+import shutil
 import sys
 from datetime import date
 from pathlib import Path
@@ -70,12 +71,23 @@ def quick_commands(run: Bench, home: Path, days: int) -> None:
         run.row_in_t(f"`{command}`, on those {days} days", timed, goal)
 
 
+def next_morning(run: Bench, home: Path, days: int) -> None:
+    """Each try has its own copy, since a repeated run stores nothing."""
+    tries = []
+    for _ in range(3):
+        copy = run.copy(home, "next morning")
+        tries.append(run.sihwang(copy, f"run morning --date {Calendar().shift(LAST_DAY, 1)}"))
+        shutil.rmtree(copy)
+    run.row_in_t(f"The morning after those {days} days", middle(tries), None)
+
+
 def backfill(run: Bench, imported: Path) -> None:
     """Texts cover the last 60 days or so."""
     for days in (10, YEAR_DAYS):
         home, first = run.copy(imported, f"backfill {days}"), Calendar().shift(LAST_DAY, 1 - days)
         timed = run.sihwang(home, f"backfill {first} {LAST_DAY} --hindsight-themes")
         run.row_in_t(f"Backfill of {days} days, three slots, a day", timed, 1 / 10, per=days)
+        next_morning(run, home, days)
     run.row("That backfill's peak memory", timed.peak_gb, 2, "GB")
     quick_commands(run, home, days)
 
