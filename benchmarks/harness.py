@@ -19,6 +19,7 @@ from flows.server.starting import own_server
 from schemas.home import Home
 
 TRIVIAL_FLOW = "from prefect import flow, task; flow(lambda: task(lambda: 1, name='one')(), name='trivial')()"
+_T_HOLDS_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,16 @@ class Timed:
 class Bench:
     folder: Path
     on_server: dict[str, str]
-    t_seconds: float = 0
+    _t: float = 0
+    _t_expires: float = 0
+
+    @property
+    def t_seconds(self) -> float:
+        """Taken anew beside each row, since a machine's speed drifts within a run."""
+        if time.monotonic() > self._t_expires:
+            self._t = median(self.python("-c", TRIVIAL_FLOW).seconds for _ in range(5))
+            self._t_expires = time.monotonic() + _T_HOLDS_SECONDS
+        return self._t
 
     def python(self, *arguments: object, server: bool = True, **variables: str) -> Timed:
         ours = ("SIHWANG_", "PREFECT_", "OPENAI_")
@@ -68,8 +78,9 @@ class Bench:
         print(f"| {work} | {measured:,.2f} {unit} | {limit} | {verdict} | {note} |", flush=True)
 
     def row_in_t(self, work: str, timed: Timed, goal: float | None, per: int = 1) -> None:
+        t = self.t_seconds
         self.row(
-            work, timed.seconds / per / self.t_seconds, goal, "T", f"{timed.seconds:.2f} s, {timed.peak_gb:.2f} GB"
+            work, timed.seconds / per / t, goal, "T", f"{timed.seconds:.2f} s, {timed.peak_gb:.2f} GB, T {t:.2f} s"
         )
 
 
@@ -84,6 +95,5 @@ def bench() -> Iterator[Bench]:
         with own_server(home) as server:
             server.wait()
             ready = Bench(Path(folder), client_variables(home, server.url))
-            ready.t_seconds = median(ready.python("-c", TRIVIAL_FLOW).seconds for _ in range(5))
             print(f"T = {ready.t_seconds:.2f} s on {os.cpu_count()} cores\n")
             yield ready

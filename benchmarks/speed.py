@@ -11,7 +11,7 @@ from datetime import date
 from pathlib import Path
 
 from benchmarks import web_pages
-from benchmarks.harness import Bench, bench, middle
+from benchmarks.harness import Bench, Timed, bench, middle
 from benchmarks.model_calls import day_with_a_model
 from benchmarks.peer import trading_agents
 from schemas.calendar import Calendar
@@ -34,14 +34,17 @@ def with_a_book(run: Bench, home: Path) -> None:
     run.sihwang(home, "watchlist add", *WATCHED)
 
 
+def pool_of(slot: Timed) -> int:
+    return sum(json.loads(slot.output)["verdicts"].values())
+
+
 def slots(run: Bench, imported: Path) -> None:
     home = run.copy(imported, "slots")
     run.row_in_t("A home's first slot, with nothing cached", run.sihwang(home, f"run evening --date {EVE}"), None)
     timed = [[run.sihwang(home, f"run {slot} --date {day} --json") for slot in Slot] for day in DAYS]
     for slot, runs in zip(Slot, zip(*timed, strict=True), strict=True):
         typical = middle(list(runs))
-        pool = sum(json.loads(typical.output)["verdicts"].values())
-        run.row_in_t(f"{slot}, server running, a pool of {pool}", typical, 2)
+        run.row_in_t(f"{slot}, server running, a pool of {pool_of(typical)}", typical, 2)
     reruns = [run.sihwang(home, f"rerun post-market --date {day} --unit 3") for day in DAYS]
     run.row_in_t("Re-run of one unit", middle(reruns), 2)
     # The first also makes Prefect's database.
@@ -71,24 +74,32 @@ def quick_commands(run: Bench, home: Path, days: int) -> None:
         run.row_in_t(f"`{command}`, on those {days} days", timed, goal)
 
 
-def next_morning(run: Bench, home: Path, days: int) -> None:
-    """Each try has its own copy, since a repeated run stores nothing."""
-    tries = []
-    for _ in range(3):
-        copy = run.copy(home, "next morning")
-        tries.append(run.sihwang(copy, f"run morning --date {Calendar().shift(LAST_DAY, 1)}"))
-        shutil.rmtree(copy)
-    run.row_in_t(f"The morning after those {days} days", middle(tries), None)
+def next_morning(run: Bench, home: Path) -> Timed:
+    """On a copy, since a repeated run stores nothing."""
+    copy = run.copy(home, "next morning")
+    run.sihwang(copy, "status")  # A home that has moved writes its views again.
+    timed = run.sihwang(copy, f"run morning --date {Calendar().shift(LAST_DAY, 1)} --json")
+    shutil.rmtree(copy)
+    return timed
+
+
+def after_a_year_of_runs(run: Bench, short: Path, long: Path) -> None:
+    pairs = [(next_morning(run, short), next_morning(run, long)) for _ in range(3)]
+    early, late = (middle(list(runs)) for runs in zip(*pairs, strict=True))
+    pools = f"pools of {pool_of(late)} and {pool_of(early)}"
+    run.row("A slot after the long backfill, over one after the short", late.seconds / early.seconds, 1.2, "x", pools)
+    run.row("Its memory", late.peak_gb / early.peak_gb, 1.2, "x", f"{late.peak_gb:.2f} GB")
 
 
 def backfill(run: Bench, imported: Path) -> None:
     """Texts cover the last 60 days or so."""
-    for days in (10, YEAR_DAYS):
-        home, first = run.copy(imported, f"backfill {days}"), Calendar().shift(LAST_DAY, 1 - days)
+    homes = {days: run.copy(imported, f"backfill {days}") for days in (10, YEAR_DAYS)}
+    for days, home in homes.items():
+        first = Calendar().shift(LAST_DAY, 1 - days)
         timed = run.sihwang(home, f"backfill {first} {LAST_DAY} --hindsight-themes")
         run.row_in_t(f"Backfill of {days} days, three slots, a day", timed, 1 / 10, per=days)
-        next_morning(run, home, days)
     run.row("That backfill's peak memory", timed.peak_gb, 2, "GB")
+    after_a_year_of_runs(run, *homes.values())
     quick_commands(run, home, days)
 
 
