@@ -33,7 +33,8 @@ HARMS = {
 
 def unpack_old_home(folder):
     with tarfile.open(Path(__file__).with_name("home-0.1.0.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Python has it from 3.11.4.
+        archive.extractall(folder)
     return Home(folder / "home")
 
 
