@@ -22,6 +22,7 @@ from flows.schedule.backlog import FIRST_RETRY, opened_diary, owed
 from flows.schedule.checkpoints import tell_if_missed
 from flows.schedule.copies import copy_if_due
 from flows.schedule.deployments import deployments, retire_old_deployments
+from flows.server.internals import keep_scratch_in
 from flows.server.settings import prefect_folder
 from schemas.calendar import SEOUL, Calendar
 from schemas.errors import SihwangError, cause_of
@@ -44,6 +45,7 @@ class Scheduler:
     def __init__(self, home: Home, say: Callable[[str], None], *, catch_up: bool) -> None:
         self._home, self._say, self._catch_up = home, say, catch_up
         self._runner = Runner("sihwang", query_seconds=_POLL_SECONDS, limit=_RUNS_AT_ONCE)
+        keep_scratch_in(self._runner, prefect_folder(home) / "runner")
         self._started_at = self._reported_to = clock.now()
         self._resent_at = self._started_at - FIRST_RETRY
         self._registered_for: tuple[Calendar, int] | None = None

@@ -61,6 +61,11 @@ def stop_behind(error: BaseException | None) -> BaseException | None:
     return error
 
 
+def keep_scratch_in(runner: Any, folder: Path) -> None:
+    """A runner's own is under one fixed name in the temporary folder, which only its first user may write in."""
+    runner._tmp_dir = folder
+
+
 def database_at(path: Path) -> tuple[Callable[[], Awaitable[None]], Callable[[], Awaitable[None]]]:
     """Have the server use it. Returns how to create it, and how to prune it."""
     from prefect.server.database import configurations, dependencies

@@ -48,8 +48,11 @@ def test_a_real_server_fires_a_schedule_twice_and_one_message_arrives(
 
 
 def test_a_start_catches_up_and_sigterm_in_the_middle_leaves_no_process(
-    live_home, receiver, migrated_prefect, started, wait_for
+    live_home, receiver, migrated_prefect, started, wait_for, tmp_path, monkeypatch
 ):
+    # As after another user's Prefect: nothing can be made under that name.
+    (tmp_path / "runner_storage").touch()
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     with started("sihwang", "schedule", "--port", "0") as schedule:
         await_serving(schedule, wait_for)
         wait_for((live_home.locks / "run.lock").exists)
