@@ -12,6 +12,7 @@ from flows.display import show, table
 from flows.logs import hide_keys_of
 from flows.progress import PROGRESS
 from flows.server.internals import stop_behind
+from flows.stopping import no_stop_lost
 from schemas.errors import MarketClosedError, NotRenewedError, UsageError
 from schemas.home import Home
 from schemas.mending import mending_command
@@ -49,13 +50,14 @@ class SlotRun:
 def one_run_at_a_time(home: Home) -> Iterator[None]:
     """Each run starts from the book that the last one left, so runs on one home take turns."""
     turn = lock(home, "run")
-    try:
-        held = turn.acquire(timeout=0)
-    except Timeout:
-        PROGRESS.get().begin("Waiting for another run on this home")
-        held = turn.acquire()
-    with held:
-        yield
+    with no_stop_lost():
+        try:
+            held = turn.acquire(timeout=0)
+        except Timeout:
+            PROGRESS.get().begin("Waiting for another run on this home")
+            held = turn.acquire()
+        with held:
+            yield
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from flows import clock
 from flows.logs import hide_keys_of
 from flows.schedule.backlog import LastTry, job_lock, missed_slots, opened_diary
 from flows.schedule.jobs import JOBS, ScheduledJob
+from flows.stopping import no_stop_lost
 from schemas.calendar import SEOUL
 from schemas.errors import MarketClosedError, UsageError, cause_of
 from schemas.home import Home
@@ -108,7 +109,8 @@ def _job_flow(job: ScheduledJob) -> Flow[..., State[None]]:
                 raise UsageError(f"There is no home at {home} on this machine. Deploy again with --home.")
             hide_keys_of(Home(home))
             scheduled = (due or flow_run.scheduled_start_time).astimezone(SEOUL)
-            lines = _on_day(Home(home), job, day) if day else take_turn(Home(home), job, scheduled)
+            with no_stop_lost():
+                lines = _on_day(Home(home), job, day) if day else take_turn(Home(home), job, scheduled)
         except Exception as error:
             lines = [_failed(Home(home), job, error)]
         worst = next((name for name in ("Failed", "Partial", "Completed") if name in dict(lines)), "Skipped")
